@@ -1,0 +1,9 @@
+import { spawnSync } from "node:child_process";
+import { rm } from "node:fs/promises";
+import { bundle } from "./bundle.ts";
+import { compileKernels } from "./compile-kernels.ts";
+
+await rm("dist", { recursive: true, force: true });
+await compileKernels();
+await bundle();
+process.exitCode = spawnSync("tsc", ["--noCheck"], { stdio: "inherit" }).status ?? 1;

@@ -1,0 +1,1 @@
+export { InputError, TuttiError } from "../control/errors.ts";

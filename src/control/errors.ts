@@ -1,0 +1,23 @@
+export type ErrorCode = `ERR_TUTTI_${string}`;
+
+/** Every error that Tutti raises on purpose. Programs test `code`; people read `message`. */
+export class TuttiError extends Error {
+  override name = "TuttiError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Bad usage or bad input. A command prints the message alone, without a stack, and exits with status 2. */
+export class InputError extends TuttiError {
+  override name = "InputError";
+
+  constructor(message: string, options?: ErrorOptions) {
+    super("ERR_TUTTI_INPUT", message, options);
+  }
+}

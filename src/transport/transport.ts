@@ -1,0 +1,55 @@
+import type { Bootstrap } from "../control/bootstrap.ts";
+import type { Arena } from "../kernels/arena.ts";
+
+/** A frame is a header of this size and a payload. Only the messaging layer reads either. */
+export const HEADER_BYTES = 40;
+
+/**
+ * Frames to and from one peer: whole, once and in order.
+ *
+ * Frames are written and read in place, at addresses in the rank's arena that are multiples of 8, so that kernels can
+ * reduce straight out of them. At most one frame is being written and one being read at a time, over all links, and
+ * neither lasts beyond the current synchronous run.
+ */
+export interface Link {
+  /** The most payload that a frame can carry: a multiple of 64. */
+  readonly frameLimit: number;
+
+  /** Makes room for a frame at `outHeader` and `outPayload`. If there is none, the transport wakes us when there is. */
+  reserve(payloadBytes: number): boolean;
+  readonly outHeader: number;
+  readonly outPayload: number;
+  /** Sends the reserved frame. It arrives without further calls. */
+  commit(): void;
+
+  /** Shows the next frame, if one has arrived, at `inHeader` and `inPayload`. `release` must follow. */
+  peek(): boolean;
+  readonly inHeader: number;
+  readonly inPayload: number;
+  readonly inBytes: number;
+  release(): void;
+}
+
+/** Links to some of the job's ranks. It never keeps an idle process alive for long: `beforeExit` has to fire. */
+export interface Transport {
+  /** By world rank. */
+  readonly links: ReadonlyMap<number, Link>;
+  /** True if frames appear without the event loop's help, so that spinning on `peek` finds them. */
+  readonly spins: boolean;
+  /**
+   * The rank stops polling and returns to the event loop: call `wake` when a frame or room appears. `waiting` says
+   * that a call is pending, so that latency matters. Without one, frames are still taken, but may wait a little.
+   */
+  sleep(waiting: boolean): void;
+  /** The rank polls again, so `wake` is not needed until the next `sleep`, though it does no harm. */
+  resume(): void;
+  /** Called once the launcher knows that no frame is under way. */
+  close(): void;
+}
+
+export interface TransportContext {
+  readonly bootstrap: Bootstrap;
+  readonly arena: Arena;
+  /** Tells the rank to look at its link to `peer`, or at every spinning link. Call it from the event loop only. */
+  wake(peer?: number): void;
+}
