@@ -1,0 +1,1 @@
+export type Communicator = { readonly rank: number; readonly size: number };
