@@ -1,5 +1,17 @@
-/** How the ranks of a job reach each other. */
-export interface NetworkSettings {
+/** What the user may choose about the network. It is the same on every host. */
+export interface NetworkOptions {
   /** `auto` uses shared memory within a host where it can be had. */
   readonly transport: "auto" | "zeromq";
+  /** Interface names or subnets, such as `eth1` or `10.0.0.0/24`, that traffic between hosts must use. */
+  readonly interfaces?: readonly string[];
+  /** The first and last TCP port that ranks may listen on. */
+  readonly portRange?: readonly [number, number];
+  /** Leaves traffic between hosts unencrypted. Peers still have to log in. */
+  readonly plaintext?: boolean;
+}
+
+/** How the ranks of a job reach each other. */
+export interface NetworkSettings extends NetworkOptions {
+  /** A folder on this host that is removed when the job ends, however it ends. Keep its path short: it holds sockets. */
+  readonly folder?: string;
 }
