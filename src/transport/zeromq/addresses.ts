@@ -49,6 +49,9 @@ function linkSpeed(name: string): number {
 function matches(address: Address, pattern: string): boolean {
   const [ip = "", prefix] = pattern.split("/");
   if (!isIP(ip)) return address.interface === pattern;
+  if (prefix !== undefined && !(/^\d+$/.test(prefix) && Number(prefix) <= (isIPv6(ip) ? 128 : 32))) {
+    throw new InputError(`--interface ${pattern} is not a subnet such as 10.0.0.0/24`);
+  }
   return prefix === undefined ? address.ip === ip : inSubnet(address.ip, ip, Number(prefix));
 }
 

@@ -83,10 +83,11 @@ class ZeromqTransport implements Transport {
   private async explainLoss(link: ZeromqLink): Promise<void> {
     const { route } = this.mesh.connections.get(link.peer)!;
     const cause = route ? await knock(route.ip, route.port, CHECK_INTERVAL_MS) : REFUSED;
-    // Nothing listens, so the peer has exited. It may, unless there is more to send to it.
-    if ((cause === REFUSED && !link.dropped) || this.links.size === 0) return;
-    clearInterval(this.watchdog);
     const { bootstrap } = this.context;
+    // If nothing listens, the peer has exited. It may, unless there is more to send to it.
+    const harmless = cause === REFUSED && !link.dropped && !bootstrap.network.unsupervised;
+    if (harmless || this.links.size === 0) return;
+    clearInterval(this.watchdog);
     const where = route ? ` at ${hostAndPort(route.ip, route.port)}` : "";
     const why = cause === REFUSED ? "that rank has ended" : (cause ?? "the connection was broken off");
     const peer = `rank ${link.peer} on ${bootstrap.hosts[link.peer]}`;
