@@ -1,31 +1,17 @@
-import { availableParallelism, hostname } from "node:os";
-import type { Duplex } from "node:stream";
+import type { Shipment } from "../remote/cargo.ts";
+import type { RemoteAgent } from "../remote/remote-host.ts";
+import { type Host, listHosts } from "./hosts.ts";
 import type { ClusterOptions } from "./options.ts";
+import { candidates, place } from "./placement.ts";
 
-/** What a remote host needs in order to run a program. All paths are absolute, on this machine. */
-export interface Shipment {
-  /** The program's own files. `contents` goes in place of what is on the disk, if anything is. */
-  readonly files: readonly { readonly path: string; readonly contents?: string }[];
-  /** The folders of the npm packages that it imports. They go whole, with all that they depend on. */
-  readonly packages: readonly string[];
-}
-
-/** `dist/agent.js`, running on another host. */
-export interface RemoteAgent {
-  /** Its standard input and output, with nothing ahead of its first byte. Destroying it frees the connection. */
-  readonly stream: Duplex;
-  /** The folder there that mirrors the shipment: the file `/a/b.ts` is at `mirror + "/a/b.ts"`. */
-  readonly mirror?: string;
-  /** What the connection has printed on its standard error, to explain an early end. */
-  diagnostics(): string;
-}
+export type { RemoteAgent, Shipment };
 
 export interface PlacedHost {
   /** Unique in the job. */
   readonly name: string;
   /** Ascending, and never empty. */
   readonly ranks: readonly number[];
-  /** Absent for this machine, whose agent the caller starts. */
+  /** Absent for this machine, whose agent the caller starts, and in a dry run. */
   readonly agent?: RemoteAgent;
 }
 
@@ -40,8 +26,38 @@ export function namesHosts(options: ClusterOptions): boolean {
   return options.hostfile !== undefined || options.host !== undefined;
 }
 
-/** Places the ranks, and starts an agent on each remote host that gets any. A failure leaves nothing open. */
-export async function openCluster(options: ClusterOptions, _request: ClusterRequest): Promise<PlacedHost[]> {
-  const length = options.ranks ?? options.perHost ?? availableParallelism();
-  return [{ name: hostname(), ranks: Array.from({ length }, (_, rank) => rank) }];
+/**
+ * Places the ranks, and starts an agent on each remote host that gets any. A failure leaves nothing open.
+ * A dry run starts none, and logs in only to count the cores of hosts that have no slots written down.
+ */
+export async function openCluster(
+  options: ClusterOptions & { readonly dryRun?: boolean },
+  { shipment, signal }: ClusterRequest,
+): Promise<PlacedHost[]> {
+  const hosts = await listHosts(options);
+  const remote = candidates(hosts, options).filter((host) => !host.local);
+  const uncounted = remote.filter((host) => (options.perHost ?? host.slots) === undefined);
+  if (uncounted.length === 0) {
+    const placement = await place(hosts, options, () => Promise.reject(new Error("all slots are known")));
+    if (options.dryRun || remote.length === 0) return byHost(placement);
+  }
+
+  const { Logins } = await import("./logins.ts");
+  const logins = options.dryRun
+    ? new Logins(uncounted, options, { signal })
+    : new Logins(remote, options, { signal, supply: { shipment } });
+  try {
+    const placement = await place(hosts, options, (host) => logins.cores(host));
+    const agents = await logins.startAgents(options.dryRun ? [] : remote.filter((host) => placement.includes(host)));
+    return byHost(placement, agents);
+  } catch (error) {
+    logins.close();
+    throw error;
+  }
+}
+
+function byHost(placement: readonly Host[], agents?: ReadonlyMap<Host, RemoteAgent>): PlacedHost[] {
+  const ranks = new Map(placement.map((host): [Host, number[]] => [host, []]));
+  for (const [rank, host] of placement.entries()) ranks.get(host)!.push(rank);
+  return [...ranks].map(([host, own]) => ({ name: host.label, ranks: own, agent: agents?.get(host) }));
 }

@@ -1,0 +1,77 @@
+// Finds the files of npm packages and of all that they depend on, wherever the package manager put them.
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+
+export interface Manifest {
+  readonly name?: string;
+  readonly dependencies?: Record<string, string>;
+  readonly optionalDependencies?: Record<string, string>;
+  readonly peerDependencies?: Record<string, string>;
+}
+
+export interface PackageTree {
+  /** The real folder of each package. */
+  readonly folders: Set<string>;
+  /** Where Node looks for a package, to its real folder. They differ under pnpm, workspaces and `npm link`. */
+  readonly links: Map<string, string>;
+}
+
+export function readManifest(folder: string): Manifest {
+  const path = join(folder, "package.json");
+  return existsSync(path) ? JSON.parse(readFileSync(path, "utf8").trim()) : {};
+}
+
+export function dependencyNames(folder: string): string[] {
+  const { dependencies, optionalDependencies, peerDependencies } = readManifest(folder);
+  return Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies });
+}
+
+/** Where Node finds the package `name` for a file in `folder`. */
+export function findPackage(name: string, folder: string): string | undefined {
+  const path = join(folder, "node_modules", name);
+  if (existsSync(path)) return path;
+  return dirname(folder) === folder ? undefined : findPackage(name, dirname(folder));
+}
+
+/** Dependencies that are not installed are optional ones, or fail here as they would there. */
+export function packageTree(paths: readonly string[], leaveOut: ReadonlySet<string>): PackageTree {
+  const tree: PackageTree = { folders: new Set(), links: new Map() };
+  const visit = (path: string): void => {
+    const folder = realpathSync.native(path);
+    if (folder !== path) tree.links.set(path, folder);
+    if (tree.folders.has(folder)) return;
+    tree.folders.add(folder);
+    for (const name of dependencyNames(folder)) {
+      const found = leaveOut.has(name) ? undefined : findPackage(name, folder);
+      if (found !== undefined) visit(found);
+    }
+  };
+  paths.forEach(visit);
+  return tree;
+}
+
+/** A package's files, without its own dependencies. Symbolic links are followed. */
+export function packageFiles(folder: string, unwanted?: RegExp): string[] {
+  // A linked package is somebody's working copy, whose dot files are history and secrets.
+  const installed = folder.includes(`${sep}node_modules${sep}`);
+  const files: string[] = [];
+  const walk = (path: string, realPaths: readonly string[]): void => {
+    for (const entry of readdirSync(path, { withFileTypes: true })) {
+      const { name } = entry;
+      if ((name === "node_modules" && path === folder) || (!installed && name.startsWith("."))) continue;
+      if (unwanted?.test(name)) continue;
+      const child = path + sep + name;
+      const kind = entry.isSymbolicLink() ? statSync(child, { throwIfNoEntry: false }) : entry;
+      if (kind?.isFile()) files.push(child);
+      if (!kind?.isDirectory()) continue;
+      const real = kind === entry ? realPaths.at(-1) + sep + name : realpathSync.native(child);
+      if (!realPaths.some((ancestor) => isWithin(ancestor, real))) walk(child, [...realPaths, real]);
+    }
+  };
+  walk(folder, [folder]);
+  return files;
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
