@@ -1,3 +1,4 @@
+import { isIPv6 } from "node:net";
 import { Context, Dealer, Router } from "zeromq";
 import type { Bootstrap } from "../../control/bootstrap.ts";
 import { TuttiError } from "../../control/errors.ts";
@@ -10,10 +11,10 @@ import { Doorkeeper, encrypted, plaintext, type Security } from "./security.ts";
 /** Generous, since a crowded host logs in thousands of peers at once. */
 const LOGIN_TIMEOUT_MS = 30_000;
 /** How long a connection may go without a word from the peer's kernel, which answers even while the rank computes. */
-const SILENCE_LIMIT_MS = 8000;
+const SILENCE_LIMIT_MS = 10_000;
 
 /** Queues are bounded by the links' windows. With no high-water mark and no timeout, a send is done at the call. */
-const UNQUEUED = { linger: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0, sendTimeout: 0, ipv6: true };
+const UNQUEUED = { linger: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0, sendTimeout: 0 };
 const WATCHED = {
   tcpKeepalive: 1,
   tcpKeepaliveIdle: 2,
@@ -133,7 +134,7 @@ class MeshBuilder {
   }
 
   private newInbox(): Router {
-    const inbox = new Router({ context: this.context, ...UNQUEUED });
+    const inbox = new Router({ context: this.context, ...UNQUEUED, ipv6: true });
     this.inboxes.push(inbox);
     return inbox;
   }
@@ -160,7 +161,8 @@ class MeshBuilder {
     const failures: string[] = [];
     for await (const [ip, cause] of survey(ips, port)) {
       if (cause === undefined) {
-        const socket = Object.assign(this.newSocket(), WATCHED);
+        // On an IPv6 socket, ZeroMQ fails to notice that a connection to an IPv4 address has ended.
+        const socket = Object.assign(this.newSocket(), WATCHED, { ipv6: isIPv6(ip) });
         this.security.logIn(socket, token);
         if (await this.greet(socket, `tcp://${hostAndPort(ip, port)}`)) {
           this.connections.set(peer, { socket, route: { ip, port } });
