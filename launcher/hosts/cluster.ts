@@ -1,3 +1,4 @@
+import { inAllocation } from "../../src/control/schedulers/detect.ts";
 import type { Shipment } from "../remote/cargo.ts";
 import type { RemoteAgent } from "../remote/remote-host.ts";
 import { type Host, listHosts } from "./hosts.ts";
@@ -23,7 +24,7 @@ export interface ClusterRequest {
 
 /** Whether the options, or a scheduler's allocation, name hosts. If not, the job stays on this machine. */
 export function namesHosts(options: ClusterOptions): boolean {
-  return options.hostfile !== undefined || options.host !== undefined;
+  return options.hostfile !== undefined || options.host !== undefined || inAllocation(process.env);
 }
 
 /**
@@ -44,8 +45,8 @@ export async function openCluster(
 
   const { Logins } = await import("./logins.ts");
   const logins = options.dryRun
-    ? new Logins(uncounted, options, { signal })
-    : new Logins(remote, options, { signal, supply: { shipment } });
+    ? await Logins.open(uncounted, options, { signal })
+    : await Logins.open(remote, options, { signal, supply: { shipment } });
   try {
     const placement = await place(hosts, options, (host) => logins.cores(host));
     const agents = await logins.startAgents(options.dryRun ? [] : remote.filter((host) => placement.includes(host)));

@@ -1,6 +1,8 @@
 import { availableParallelism, hostname, networkInterfaces } from "node:os";
 import { InputError } from "../../src/control/errors.ts";
+import { inAllocation } from "../../src/control/schedulers/detect.ts";
 import type { Login } from "../remote/shell.ts";
+import type { Allocation } from "./allocation.ts";
 import { type HostEntry, parseHostList, readHostfile } from "./hostfile.ts";
 import type { ClusterOptions } from "./options.ts";
 
@@ -18,7 +20,7 @@ export interface Host extends Login {
 }
 
 /**
- * The hosts that a job may use, in order. With none named, that is this machine.
+ * The hosts that a job may use, in order. With none named, those of the allocation, or else this machine.
  * Beside a hostfile, `--host` chooses among that file's hosts.
  */
 export async function listHosts({ hostfile, host }: ClusterOptions): Promise<Host[]> {
@@ -28,7 +30,13 @@ export async function listHosts({ hostfile, host }: ClusterOptions): Promise<Hos
     const entries = chosen.map((entry) => withSettingsFrom(filed, entry));
     return mergeEntries(entries, "one");
   }
-  return mergeEntries(filed.length > 0 ? filed : [{ name: hostname() }], "cores");
+  if (filed.length > 0) return mergeEntries(filed, "cores");
+  return mergeEntries((await currentAllocation())?.entries ?? [{ name: hostname() }], "cores");
+}
+
+export async function currentAllocation(): Promise<Allocation | undefined> {
+  if (!inAllocation(process.env)) return undefined;
+  return (await import("./allocation.ts")).readAllocation(process.env);
 }
 
 function withSettingsFrom(filed: readonly HostEntry[], entry: HostEntry): HostEntry {

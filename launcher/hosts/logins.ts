@@ -5,7 +5,7 @@ import { packCargo, type Shipment } from "../remote/cargo.ts";
 import { type RemoteAgent, RemoteHost } from "../remote/remote-host.ts";
 import { type OpenShell, rshShells } from "../remote/shell.ts";
 import { sshShells } from "../remote/ssh.ts";
-import type { Host } from "./hosts.ts";
+import { currentAllocation, type Host } from "./hosts.ts";
 import type { ClusterOptions } from "./options.ts";
 
 export interface LoginRequest {
@@ -27,11 +27,21 @@ export class Logins {
   readonly #cargo?: Promise<unknown>;
   readonly #abort = (): void => this.close();
 
-  constructor(hosts: readonly Host[], options: ClusterOptions, { signal, supply }: LoginRequest) {
-    signal?.throwIfAborted();
+  static async open(hosts: readonly Host[], options: ClusterOptions, request: LoginRequest): Promise<Logins> {
     const lifetime = new AbortController();
     setMaxListeners(0, lifetime.signal);
-    const openShell = chooseShells(options, lifetime.signal);
+    const openShell = await chooseShells(options, lifetime.signal);
+    request.signal?.throwIfAborted();
+    return new Logins(hosts, options, request, openShell, lifetime);
+  }
+
+  private constructor(
+    hosts: readonly Host[],
+    options: ClusterOptions,
+    { signal, supply }: LoginRequest,
+    openShell: OpenShell,
+    lifetime: AbortController,
+  ) {
     const typed = options.rsh !== undefined && process.stderr.isTTY;
     const loginTimeout = options.loginTimeout ?? (typed ? TYPED_LOGIN_SECONDS : LOGIN_SECONDS);
     // A turn of the event loop lets the logins get under way first.
@@ -98,8 +108,8 @@ export class Logins {
   }
 }
 
-function chooseShells({ rsh, sshConfig }: ClusterOptions, lifetime: AbortSignal): OpenShell {
-  if (rsh === undefined) return sshShells(sshConfig, lifetime);
+async function chooseShells({ rsh, sshConfig }: ClusterOptions, lifetime: AbortSignal): Promise<OpenShell> {
+  if (rsh === undefined) return (await currentAllocation())?.openShell ?? sshShells(sshConfig, lifetime);
   return rshShells([...splitCommand(rsh), ...(sshConfig === undefined ? [] : ["-F", sshConfig])]);
 }
 

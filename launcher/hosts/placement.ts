@@ -57,10 +57,10 @@ export function candidates(hosts: readonly Host[], rules: PlacementRules): Host[
   });
 }
 
-function slotsOf(host: Host, { perHost, oversubscribe }: PlacementRules): number | undefined {
+function slotsOf(host: Host, { ranks, perHost, oversubscribe }: PlacementRules): number | undefined {
   if (perHost === undefined) return host.slots;
   const most = host.maxSlots ?? (host.slotsStated && !oversubscribe ? host.slots! : perHost);
-  if (perHost <= most) return perHost;
+  if (perHost <= most || ranks !== undefined) return Math.min(perHost, most);
   const mend = host.maxSlots === undefined ? "Raise its slots or add --oversubscribe." : "Raise its max_slots.";
   throw new InputError(`--per-host ${perHost} is more than the ${most} that ${host.label} takes. ${mend}`);
 }
