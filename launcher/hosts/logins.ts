@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { split } from "shlex";
 import { InputError, TuttiError } from "../../src/control/errors.ts";
-import { packCargo, type Shipment } from "../remote/cargo.ts";
+import { type CargoRequest, packCargo } from "../remote/cargo.ts";
 import { type RemoteAgent, RemoteHost } from "../remote/remote-host.ts";
 import { type OpenShell, rshShells } from "../remote/shell.ts";
 import { sshShells } from "../remote/ssh.ts";
@@ -11,7 +11,7 @@ import type { ClusterOptions } from "./options.ts";
 export interface LoginRequest {
   readonly signal?: AbortSignal;
   /** Given if the hosts are to run agents. */
-  readonly supply?: { readonly shipment?: () => Promise<Shipment> };
+  readonly supply?: CargoRequest;
 }
 
 const LOGIN_SECONDS = 12;
@@ -45,7 +45,7 @@ export class Logins {
     const typed = options.rsh !== undefined && process.stderr.isTTY;
     const loginTimeout = options.loginTimeout ?? (typed ? TYPED_LOGIN_SECONDS : LOGIN_SECONDS);
     // A turn of the event loop lets the logins get under way first.
-    const cargo = supply && new Promise(setImmediate).then(() => packCargo(supply.shipment));
+    const cargo = supply && new Promise(setImmediate).then(() => packCargo(supply));
     cargo?.catch(this.#abort);
     const settings = { ...options, openShell, loginTimeout, cargo };
     this.#remotes = new Map(hosts.map((host) => [host, new RemoteHost(host, settings)]));

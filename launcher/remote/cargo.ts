@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
-import { dependencyNames, findPackage, isWithin, packageFiles, packageTree, readManifest } from "./packages.ts";
+import { dependencyNames, findPackage, isWithin, packageFiles, packageTree } from "./packages.ts";
 import { type Item, Parcel } from "./parcel.ts";
 
 /** What a remote host needs in order to run a program. All paths are absolute, on this machine. */
@@ -11,6 +11,12 @@ export interface Shipment {
   readonly files: readonly { readonly path: string; readonly contents?: string }[];
   /** The folders of the npm packages that it imports. They go whole, with all that they depend on. */
   readonly packages: readonly string[];
+}
+
+export interface CargoRequest {
+  readonly shipment?: () => Promise<Shipment>;
+  /** The file of `dist/` to run in place of the agent. */
+  readonly script?: string;
 }
 
 /** Paths are relative to a host's cache. */
@@ -26,11 +32,14 @@ const LAUNCHER_ONLY = new Set(["cli-progress", "commander", "esbuild", "shlex", 
 /** Sources, types and Windows builds. Every other prebuilt binary goes: which one loads depends on the host's libc. */
 const NEVER_LOADED = /\.(map|[cm]?ts|md|h|hh|c|cc|S|asm|inc|tsbuildinfo)$|^win32$/;
 
-export async function packCargo(shipment?: () => Promise<Shipment>): Promise<Cargo> {
-  const root = dirname(createRequire(import.meta.url).resolve("tutti/package.json"));
+export function packageRoot(): string {
+  return dirname(createRequire(import.meta.url).resolve("tutti/package.json"));
+}
+
+export async function packCargo({ shipment, script = "agent.js" }: CargoRequest): Promise<Cargo> {
+  const root = packageRoot();
   const [program, runtime] = await Promise.all([shipment?.(), Promise.resolve(root).then(packRuntime)]);
-  const tutti = runtime.hash + root;
-  const agent = join(tutti, "dist/agent.js");
+  const agent = join(runtime.hash, root, "dist", script);
   if (program === undefined) return { parcels: [runtime], agent };
   const parcels = packProgram(program);
   return { parcels: [runtime, ...parcels], agent, mirror: parcels.at(-1)!.hash };
@@ -49,8 +58,9 @@ function packProgram({ files, packages }: Shipment): Parcel[] {
   const folders = new Set(files.map(({ path }) => dirname(path)));
   // The program finds a package through a link in each place where Node would look for it.
   const places = packages.flatMap((path) => {
-    const { name } = readManifest(path);
-    return [path, ...[...folders].flatMap((folder) => (name && findPackage(name, folder)) || [])];
+    const name = path.split("/node_modules/").at(-1)!;
+    const found = [...folders].flatMap((folder) => findPackage(name, folder) ?? []);
+    return [path, ...found.filter((place) => realpathSync.native(place) === realpathSync.native(path))];
   });
   const usable = [...new Set(places)].filter(
     (place, _, all) =>

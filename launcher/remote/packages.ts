@@ -2,8 +2,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 
-export interface Manifest {
-  readonly name?: string;
+interface Manifest {
   readonly dependencies?: Record<string, string>;
   readonly optionalDependencies?: Record<string, string>;
   readonly peerDependencies?: Record<string, string>;
@@ -16,7 +15,7 @@ export interface PackageTree {
   readonly links: Map<string, string>;
 }
 
-export function readManifest(folder: string): Manifest {
+function readManifest(folder: string): Manifest {
   const path = join(folder, "package.json");
   return existsSync(path) ? JSON.parse(readFileSync(path, "utf8").trim()) : {};
 }

@@ -37,7 +37,7 @@ try() {
   case $version in
     v[2-9][0-9].* | v[1-9][0-9][0-9].*)
       case $1 in /*) PATH=\${1%/*}:$PATH ;; esac
-      exec "$1" -e ${quote(program)} ${cache}/parcels-1 ;;
+      exec "$1" -e ${quote(program)} ${cache}/parcels-1 3<&0 ;;
     v*) old=$version ;;
   esac
 }

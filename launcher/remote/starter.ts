@@ -51,6 +51,8 @@ export function starter(orders: StarterOrders, load: NodeJS.Require, run: (url: 
   const DAY_MS = 86_400_000;
   const cache = resolve(orders.cache);
   const draft = join(cache, `${process.pid}-${Math.random().toString(36).slice(2)}.part`);
+  // A copy of stdin, so that the agent finds the original untouched.
+  const input: import("node:net").Socket = new (load("node:net").Socket)({ fd: 3, writable: false });
   let sizes: Record<string, number> = {};
   let unread: Buffer[] = [];
   let unreadBytes = 0;
@@ -132,17 +134,16 @@ export function starter(orders: StarterOrders, load: NodeJS.Require, run: (url: 
     },
     become(agent: string): void {
       clearInterval(watch);
-      process.stdin.off("readable", self.read).off("end", self.quit).off("error", self.quit);
+      input.destroy();
       process.off("uncaughtException", self.fail);
       process.execArgv = [];
+      process.argv[1] = join(cache, agent);
       self.report({ type: "started" });
-      run(load("node:url").pathToFileURL(join(cache, agent)).href);
+      run(load("node:url").pathToFileURL(process.argv[1]).href);
     },
-    read(): void {
-      for (let chunk = process.stdin.read(); chunk !== null; chunk = process.stdin.read()) {
-        unread.push(chunk);
-        unreadBytes += chunk.length;
-      }
+    read(chunk: Buffer): void {
+      unread.push(chunk);
+      unreadBytes += chunk.length;
       silentSeconds = 0;
       if (Date.now() - lastReport > 1000) self.report({ type: "alive", time: Date.now() });
       while (unreadBytes >= 5) {
@@ -169,7 +170,7 @@ export function starter(orders: StarterOrders, load: NodeJS.Require, run: (url: 
   process.title = "tutti-agent";
   process.on("uncaughtException", self.fail);
   const watch = setInterval(() => ++silentSeconds > orders.patienceSeconds && self.quit(), 1000);
-  process.stdin.on("readable", self.read).on("end", self.quit).on("error", self.quit);
+  input.on("data", self.read).on("end", self.quit).on("error", self.quit);
   const { execPath: node, version, platform, arch } = process;
   const facts = { cores: os.availableParallelism(), node, version, platform: `${platform}-${arch}`, cache };
   self.report({ type: "hello", facts, missing: orders.parcels.filter((parcel) => !self.has(parcel)) });
