@@ -53,3 +53,17 @@ export interface TransportContext {
   /** Tells the rank to look at its link to `peer`, or at every spinning link. Call it from the event loop only. */
   wake(peer?: number): void;
 }
+
+/** Memory that every rank of a host sees at the same arena addresses. */
+export interface SharedHeap {
+  /** Zeroed memory, or nothing when this rank's part of the heap is used up. */
+  allocate(bytes: number): ArrayBuffer | undefined;
+  /** The arena address of a view's first byte, or 0 if `allocate` did not make its buffer. */
+  addressOf(view: ArrayBufferView): number;
+}
+
+export interface SharedMemoryTransport extends Transport {
+  readonly heap: SharedHeap;
+  /** Lets another process use this core. */
+  yieldCore(): void;
+}

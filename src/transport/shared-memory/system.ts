@@ -1,0 +1,64 @@
+// The Linux calls that Node does not offer.
+
+import { constants } from "node:fs";
+import { createRequire } from "node:module";
+import type * as Koffi from "koffi";
+import type { Arena } from "../../kernels/arena.ts";
+
+const MFD_CLOEXEC = 1;
+const O_CLOEXEC = 0x80000;
+const PROT_READ_WRITE = 3;
+const MAP_SHARED_FIXED = 0x11;
+const MADV_REMOVE = 9;
+
+/** Mappings start and end at multiples of this, the largest page size in use. */
+export const PAGE_BYTES = 65_536;
+
+export const wholePages = (bytes: number): number => Math.ceil(bytes / PAGE_BYTES) * PAGE_BYTES;
+
+/** Addresses are those of the arena. */
+export interface System {
+  /** A file in memory that has no name, so that nothing can stay behind. */
+  createMemoryFile(): number;
+  /** The reading end of a new pipe. */
+  createPipe(): number;
+  /** Replaces part of the arena with part of a file. */
+  map(address: number, bytes: number, file: number, offset: number): void;
+  /** Hands mapped pages back to the system. They read as zeros afterwards. */
+  discard(address: number, bytes: number): void;
+  /** Part of the arena as a buffer of its own. */
+  view(address: number, bytes: number): ArrayBuffer;
+  yieldCore(): void;
+}
+
+export function loadSystem(arena: Arena): System {
+  const koffi: typeof Koffi = createRequire(import.meta.url)("koffi");
+  const libc = koffi.load(null);
+  const memfdCreate = libc.func("int memfd_create(const char *, unsigned int)");
+  const pipe2 = libc.func("int pipe2(void *, int)");
+  const mmap = libc.func("intptr_t mmap(uintptr_t, size_t, int, int, int, long)");
+  const madvise = libc.func("int madvise(uintptr_t, size_t, int)");
+  const base = koffi.address(arena.buffer);
+  const pointer = (address: number): bigint => base + BigInt(address);
+
+  function checked(call: string, result: number): number {
+    if (result === -1) throw new Error(`${call} failed with errno ${koffi.errno()}`);
+    return result;
+  }
+
+  return {
+    createMemoryFile: () => checked("memfd_create", memfdCreate("tutti", MFD_CLOEXEC)),
+    createPipe() {
+      const ends = new Int32Array(2);
+      checked("pipe2", pipe2(ends, O_CLOEXEC | constants.O_NONBLOCK));
+      // The writing end stays open, so that the reader never sees the end of the stream.
+      return ends[0];
+    },
+    map(address, bytes, file, offset) {
+      checked("mmap", mmap(pointer(address), bytes, PROT_READ_WRITE, MAP_SHARED_FIXED, file, offset));
+    },
+    discard: (address, bytes) => void checked("madvise", madvise(pointer(address), bytes, MADV_REMOVE)),
+    view: (address, bytes) => koffi.view(pointer(address), bytes),
+    yieldCore: libc.func("int sched_yield()"),
+  };
+}
