@@ -1,7 +1,10 @@
+import { createRequire } from "node:module";
 import { TuttiError } from "../control/errors.ts";
 
 const PAGE_BYTES = 65_536;
 const CACHE_LINE_BYTES = 64;
+/** In an arena of this size, one call of a kernel can take long. */
+const LONG_CALL_BYTES = 4 * 2 ** 20;
 
 /** WebAssembly addresses have 32 bits. */
 export const ARENA_LIMIT = 2 ** 32;
@@ -44,7 +47,9 @@ export class Arena {
   }
 
   /** The kernel's functions, working on this arena. */
-  load<Exports>(kernel: Kernel<Exports>): Exports {
+  load<Exports>(kernel: Kernel<Exports>, longCalls: boolean = this.buffer.byteLength >= LONG_CALL_BYTES): Exports {
+    // V8 starts with its baseline compiler, and moves a function on only between calls.
+    if (longCalls) createRequire(import.meta.url)("node:v8").setFlagsFromString("--no-liftoff");
     return kernel.instantiate(this.memory);
   }
 

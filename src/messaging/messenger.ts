@@ -1,0 +1,256 @@
+import type { Link, Transport } from "../transport/transport.ts";
+import { Fifo } from "./fifo.ts";
+import { eagerWindow, MESSAGE_OVERHEAD, UNMATCHED_BUDGET } from "./flow.ts";
+import type { Envelope, Terms } from "./frames.ts";
+import { Inbox, type InboxListener } from "./inbox.ts";
+import { ANY, MatchQueue } from "./match-queue.ts";
+import type { Memory } from "./memory.ts";
+import type { Message } from "./message.ts";
+import { Outbox } from "./outbox.ts";
+import { type Cores, Progress, type Work } from "./progress.ts";
+import type { Receive } from "./receive.ts";
+import type { Packed } from "./values.ts";
+
+/** An offer is left with its sender for as long as copying it would take, in case its receive is about to come. */
+const COPIED_BYTES_PER_MILLISECOND = 4e6;
+
+export interface Peer {
+  readonly nearby: boolean;
+  readonly inbox: Inbox;
+  readonly outbox: Outbox;
+}
+
+export interface Matching {
+  readonly posted: MatchQueue<Receive>;
+  readonly unmatched: MatchQueue<Message>;
+}
+
+/** Hears of the moments at which a fault can come to light. */
+export interface Observer {
+  /** A collective's message met a receive with other terms. Neither goes any further. */
+  onDisagreement(message: Message, receive: Receive): void;
+  onWake(): void;
+  /** Everything that could move has moved. */
+  onRest(): void;
+}
+
+const newMatching = (): Matching => ({ posted: new MatchQueue(), unmatched: new MatchQueue() });
+
+/** Tagged messages between world ranks: matches them with receives, and decides which early ones to hold. */
+export class Messenger implements Work, InboxListener {
+  readonly progress: Progress;
+  readonly peers: Peer[] = [];
+  readonly direct = newMatching();
+  readonly collective = newMatching();
+  /** Polled in turn. A rank's link to itself joins when it is first used. */
+  private readonly spinning: Peer[] = [];
+  private readonly allNearby: boolean;
+  private heldBytes = 0;
+  /** Unmatched offers in order of arrival, and some that have been accepted since. */
+  private readonly offers = new Fifo<Message>();
+
+  constructor(
+    readonly rank: number,
+    transports: readonly Transport[],
+    cores: Cores,
+    readonly memory: Memory,
+    private readonly observer: Observer,
+  ) {
+    this.progress = new Progress(this, transports, cores);
+    this.allNearby = transports.every(({ spins, links }) => spins || links.size === 0);
+    const window = eagerWindow(transports.reduce((ranks, { links }) => ranks + links.size, 0));
+    for (const { links, spins } of transports) {
+      for (const [peer, link] of links) this.addPeer(peer, link, spins, window);
+    }
+  }
+
+  /** Returns nothing if the value is free to be changed already. The promise never rejects. */
+  send(envelope: Envelope, packed: Packed, dest: number): Promise<void> | undefined {
+    const peer = this.peers[dest];
+    if (dest === this.rank) this.pollSelf(peer);
+    return peer.outbox.send(envelope, packed);
+  }
+
+  post(receive: Receive): Promise<unknown> {
+    const { posted, unmatched } = this.matching(receive.envelope);
+    const message = unmatched.find(receive);
+    if (message === undefined) {
+      posted.add(receive);
+      if (receive.source !== ANY) this.peers[receive.source].inbox.takeFrame();
+    } else if (this.offer(message, receive)) {
+      unmatched.remove(message);
+      this.bind(message, receive);
+    }
+    return receive.outcome ?? this.wait(receive);
+  }
+
+  /** Rejects a receive that no message has matched yet. One that is matched completes, so that nothing is lost. */
+  withdraw(receive: Receive, reason: unknown): void {
+    if (!receive.queued) return;
+    this.matching(receive.envelope).posted.remove(receive);
+    this.reject(receive, reason);
+    this.progress.stir();
+  }
+
+  /** A transport has frames or room for us. */
+  wake(rank: number | undefined): void {
+    if (rank !== undefined) {
+      const { inbox, outbox } = this.peers[rank];
+      while (inbox.takeFrame());
+      while (outbox.hasBacklog && outbox.flush());
+    }
+    this.progress.stir();
+  }
+
+  poll(): boolean {
+    let moved = false;
+    for (let index = 0; index < this.spinning.length; index++) {
+      const { inbox, outbox } = this.spinning[index];
+      // One frame at a time: the next may belong to a receive that the program is about to post.
+      if (inbox.takeFrame()) moved = true;
+      if (outbox.hasBacklog && outbox.flush()) moved = true;
+    }
+    return moved;
+  }
+
+  isExpecting(): boolean {
+    return this.peers.some(({ inbox }) => inbox.isExpecting);
+  }
+
+  onWake(): void {
+    this.observer.onWake();
+  }
+
+  onStall(milliseconds: number): void {
+    const affordable = milliseconds * COPIED_BYTES_PER_MILLISECOND;
+    const resting = milliseconds === Number.POSITIVE_INFINITY;
+    const tooLarge: Message[] = [];
+    for (let message = this.offers.first; message !== undefined; message = this.offers.first) {
+      if (!message.accepted) {
+        const fits = this.heldBytes + message.bytes <= UNMATCHED_BUDGET && message.bytes <= affordable;
+        if (!fits && !resting) break;
+        if (fits) this.hold(message);
+        else tooLarge.push(message);
+      }
+      this.offers.shift();
+    }
+    for (const message of tooLarge) this.offers.push(message);
+    if (!resting) return;
+    // A distant peer's link is flushed only when it wakes us, which it does only after refusing a frame.
+    for (const { outbox } of this.peers) while (outbox.hasBacklog && outbox.flush()) this.progress.stir();
+    this.observer.onRest();
+  }
+
+  onHeader(message: Message): void {
+    const { posted, unmatched } = this.matching(message);
+    for (let receive = posted.find(message); receive !== undefined; receive = posted.find(message)) {
+      posted.remove(receive);
+      if (this.offer(message, receive)) {
+        this.bind(message, receive);
+        return;
+      }
+    }
+    unmatched.add(message);
+    if (message.accepted) return;
+    if (message.eager) this.hold(message);
+    else this.offers.push(message);
+  }
+
+  onComplete(message: Message): void {
+    if (message.watchers !== undefined) for (const probe of message.watchers) this.fulfil(probe, message);
+    if (message.receive !== undefined) this.fulfil(message.receive, message);
+  }
+
+  private addPeer(rank: number, link: Link, nearby: boolean, window: number): void {
+    const outbox = new Outbox(link, nearby, window, this.memory, this.progress);
+    this.peers[rank] = { nearby, outbox, inbox: new Inbox(rank, link, outbox, window, this.memory, this) };
+    if (nearby && rank !== this.rank) this.spinning.push(this.peers[rank]);
+  }
+
+  private pollSelf(self: Peer): void {
+    if (!this.spinning.includes(self)) this.spinning.push(self);
+    this.progress.stir();
+  }
+
+  private matching({ signature }: Terms): Matching {
+    return signature === 0 ? this.direct : this.collective;
+  }
+
+  /** Shows a message to a receive that matches it, and says whether the receive takes it. */
+  private offer(message: Message, receive: Receive): boolean {
+    const { envelope } = receive;
+    if (message.signature !== envelope.signature || message.length !== envelope.length) {
+      this.observer.onDisagreement(message, receive);
+      return false;
+    }
+    const objection = receive.objection(message);
+    if (objection !== undefined) {
+      this.reject(receive, objection);
+      return false;
+    }
+    if (!receive.consumes) this.watch(message, receive);
+    return receive.consumes;
+  }
+
+  private watch(message: Message, probe: Receive): void {
+    if (message.complete) {
+      this.fulfil(probe, message);
+      return;
+    }
+    message.watchers = [...(message.watchers ?? []), probe];
+    if (!message.accepted) this.hold(message);
+  }
+
+  private bind(message: Message, receive: Receive): void {
+    const { inbox } = this.peers[message.source];
+    message.receive = receive;
+    if (message.charged) this.heldBytes -= message.bytes + MESSAGE_OVERHEAD;
+    if (message.eager) inbox.repay(message);
+    if (message.complete) this.fulfil(receive, message);
+    else if (!message.accepted) inbox.accept(message);
+  }
+
+  /** Takes in a payload that no receive has claimed. */
+  private hold(message: Message): void {
+    message.charged = true;
+    this.heldBytes += message.bytes + MESSAGE_OVERHEAD;
+    this.peers[message.source].inbox.accept(message);
+  }
+
+  private isNearby({ source }: Receive): boolean {
+    return source === ANY ? this.allNearby : this.peers[source].nearby;
+  }
+
+  private wait(receive: Receive): Promise<unknown> {
+    this.progress.begin(this.isNearby(receive));
+    return new Promise((resolve, reject) => {
+      receive.resolve = resolve;
+      receive.reject = reject;
+    });
+  }
+
+  private fulfil(receive: Receive, message: Message): void {
+    let result: unknown;
+    try {
+      result = receive.result(message);
+    } catch (error) {
+      this.reject(receive, error);
+      return;
+    }
+    if (receive.resolve === undefined) {
+      receive.outcome = Promise.resolve(result);
+    } else {
+      receive.resolve(result);
+      this.progress.end(this.isNearby(receive));
+    }
+  }
+
+  private reject(receive: Receive, reason: unknown): void {
+    if (receive.reject === undefined) {
+      receive.outcome = Promise.reject(reason);
+    } else {
+      receive.reject(reason);
+      this.progress.end(this.isNearby(receive));
+    }
+  }
+}
