@@ -1,1 +1,3 @@
 export { InputError, TuttiError } from "../control/errors.ts";
+export type { Communicator, Grid } from "./communicator.ts";
+export type * from "./types.ts";
