@@ -1,12 +1,10 @@
-import type { Communicator } from "../../src/table/communicator.ts";
+import type { Communicator } from "../../src/comm/communicator.ts";
 import type { Files } from "../../src/table/files.ts";
-import type { Options, OptionValues } from "../options.ts";
+import type { Options, OptionType, OptionValues } from "../options.ts";
+import type { RankContext } from "../rank/context.ts";
 
-export interface JobContext {
-  /** The files of the machine where the command was typed. Reach every path through it. */
-  readonly files: Files;
-  /** Says how far this rank is with a stage, from 0 to 1. Cheap enough to call for every block of work. */
-  progress(stage: string, fraction: number): void;
+/** Reach every path through `files`. */
+export interface JobContext extends RankContext {
   /** For `openTable` and `writeTable`: the input options, `raw`, `files`, the input paths and reading's progress. */
   readonly table: TableSettings;
 }
@@ -29,6 +27,8 @@ export interface Job<Os extends Options = Options, Summary extends object = obje
    * about what one rank gets through in 150 ms. The default is 4 MiB.
    */
   readonly soloBytes?: number | ((options: OptionValues<Os>) => number);
+  /** Whether the ranks may open TLS connections, and so need the user's extra certificates. */
+  readonly tls?: boolean;
   /** Runs on every rank. Rank 0's result is the summary, which `--json` prints as it is. */
   run(comm: Communicator, options: OptionValues<Os>, context: JobContext): Promise<Summary>;
   /** The summary for people. */
@@ -37,6 +37,12 @@ export interface Job<Os extends Options = Options, Summary extends object = obje
 
 export function defineJob<const Os extends Options, Summary extends object>(job: Job<Os, Summary>): Job {
   return job as unknown as Job;
+}
+
+/** The paths that the given options of these types name. */
+export function pathsOf(job: Job, values: Readonly<Record<string, unknown>>, ...types: OptionType[]): string[] {
+  const keys = Object.keys(job.options).filter((key) => types.includes(job.options[key].type));
+  return keys.map((key) => values[key]).filter((value) => typeof value === "string");
 }
 
 export const fileArgument = {

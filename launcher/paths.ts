@@ -1,0 +1,16 @@
+import { fileURLToPath } from "node:url";
+
+/** A built file. The way there is the same from this source file and from every file of `dist/`. */
+export function runtimeUrl(name: string): URL {
+  return new URL(`../dist/${name}.js`, import.meta.url);
+}
+
+export function runtimeFile(name: string): string {
+  return fileURLToPath(runtimeUrl(name));
+}
+
+/** The built file that `tutti` or `tutti/NAME` stands for. */
+export function runtimeFor(specifier: string): URL | undefined {
+  const match = /^tutti(?:\/([a-z]+))?$/.exec(specifier);
+  return match ? runtimeUrl(match[1] ?? "index") : undefined;
+}

@@ -1,0 +1,66 @@
+import { resolve, sep } from "node:path";
+import { InputError } from "../../src/control/errors.ts";
+import type { FileRequest } from "../../src/control/protocol.ts";
+import { type InputFile, localFiles, type OutputFile } from "../../src/table/files.ts";
+
+/** Serves this machine's files to the ranks on other hosts, for the length of one job. */
+export class FileService {
+  readonly #allowed: readonly string[];
+  readonly #inputs = new Map<number, InputFile>();
+  readonly #outputs = new Map<number, OutputFile>();
+  #nextHandle = 0;
+
+  /** Logging in to a host must not open this machine to it, so only these files and folders are served. */
+  constructor(allowed: readonly string[]) {
+    this.#allowed = allowed.map((path) => resolve(path));
+  }
+
+  /** Local reads and writes are synchronous, so they happen in the order of the requests. */
+  async serve(request: FileRequest): Promise<unknown> {
+    switch (request.call) {
+      case "stat":
+      case "list":
+        return localFiles[request.call](this.#permit(request.path));
+      case "open": {
+        const file = await localFiles.open(this.#permit(request.path));
+        this.#inputs.set(this.#nextHandle, file);
+        return { handle: this.#nextHandle++, size: file.size };
+      }
+      case "read": {
+        const bytes = Buffer.allocUnsafe(request.length);
+        return bytes.subarray(0, await this.#inputs.get(request.handle)!.read(bytes, request.position));
+      }
+      case "close":
+        return take(this.#inputs, request.handle)?.close();
+      case "create": {
+        const file = await localFiles.create(this.#permit(request.path));
+        this.#outputs.set(this.#nextHandle, file);
+        return this.#nextHandle++;
+      }
+      case "write":
+        return this.#outputs.get(request.handle)!.write(request.bytes);
+      case "commit":
+        return take(this.#outputs, request.handle)!.commit();
+      case "discard":
+        return take(this.#outputs, request.handle)?.discard();
+    }
+  }
+
+  /** Closes what the ranks left open, and drops what they did not commit. */
+  async close(): Promise<void> {
+    for (const handle of this.#inputs.keys()) await take(this.#inputs, handle)!.close();
+    for (const handle of this.#outputs.keys()) await take(this.#outputs, handle)!.discard();
+  }
+
+  #permit(path: string): string {
+    const absolute = resolve(path);
+    if (this.#allowed.some((allowed) => (absolute + sep).startsWith(allowed + sep))) return path;
+    throw new InputError(`a rank on another host asked for ${path}, which is not among the job's files`);
+  }
+}
+
+function take<T>(files: Map<number, T>, handle: number): T | undefined {
+  const file = files.get(handle);
+  files.delete(handle);
+  return file;
+}
