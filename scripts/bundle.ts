@@ -10,6 +10,7 @@ const entryPoints: Record<string, string> = {
   preload: "launcher/rank/preload.ts",
   resident: "launcher/rank/resident.ts",
   "loader-hooks": "launcher/rank/hooks.ts",
+  parallel: "src/parallel/index.ts",
 };
 
 export async function bundle(): Promise<void> {

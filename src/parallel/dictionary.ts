@@ -1,0 +1,67 @@
+import type { Communicator } from "../comm/index.ts";
+import { compareKeys, type Key } from "./keys.ts";
+import { withDuplicate } from "./scope.ts";
+
+export interface Dictionary<T extends Key> {
+  /** The distinct values of all ranks. The same on every rank; a value's index is its code. */
+  values: T[];
+  /** The code of each value that this rank gave. */
+  codes: Uint32Array;
+}
+
+export interface DictionaryOptions {
+  /**
+   * "sorted", the default, never depends on how values are spread over ranks. "first-seen" counts through rank 0's
+   * values, then rank 1's. It is faster, and as stable if ranks hold consecutive parts of one input.
+   */
+  order?: "sorted" | "first-seen";
+}
+
+function encode<T extends Key>(values: ArrayLike<T>, known: Map<T, number>): Uint32Array {
+  const codes = new Uint32Array(values.length);
+  for (let i = 0; i < values.length; i++) {
+    let code = known.get(values[i]);
+    if (code === undefined) {
+      code = known.size;
+      known.set(values[i], code);
+    }
+    codes[i] = code;
+  }
+  return codes;
+}
+
+async function inFirstSeenOrder<T extends Key>(comm: Communicator, distinct: T[]): Promise<Dictionary<T>> {
+  const known = new Map<T, number>();
+  const codes = (await comm.allgather(distinct)).map((values) => encode(values, known));
+  return { values: [...known.keys()], codes: codes[comm.rank] };
+}
+
+async function inSortedOrder<T extends Key>(comm: Communicator, distinct: T[]): Promise<Dictionary<T>> {
+  const order = Array.from(distinct.keys()).sort((a, b) => compareKeys(distinct[a], distinct[b]));
+  const runs = await comm.allgather(order.map((index) => distinct[index]));
+  // The ranks did the sorting between them: `sort` finds their runs and only merges.
+  const merged = ([] as T[]).concat(...runs).sort(compareKeys);
+  const values = merged.filter((value, i) => i === 0 || compareKeys(merged[i - 1], value) !== 0);
+  const codes = new Uint32Array(distinct.length);
+  let code = 0;
+  for (const index of order) {
+    while (compareKeys(values[code], distinct[index]) < 0) code++;
+    codes[index] = code;
+  }
+  return { values, codes };
+}
+
+/** Gives each distinct value of all ranks a code from 0 up. Values are of one type, and may repeat. */
+export function sharedDictionary<T extends Key>(
+  comm: Communicator,
+  values: ArrayLike<T>,
+  { order = "sorted" }: DictionaryOptions = {},
+): Promise<Dictionary<T>> {
+  return withDuplicate(comm, async (comm) => {
+    const known = new Map<T, number>();
+    const codes = encode(values, known);
+    const shared = await (order === "sorted" ? inSortedOrder : inFirstSeenOrder)(comm, [...known.keys()]);
+    for (let i = 0; i < codes.length; i++) codes[i] = shared.codes[codes[i]];
+    return { values: shared.values, codes };
+  });
+}
