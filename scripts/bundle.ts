@@ -11,6 +11,7 @@ const entryPoints: Record<string, string> = {
   resident: "launcher/rank/resident.ts",
   "loader-hooks": "launcher/rank/hooks.ts",
   parallel: "src/parallel/index.ts",
+  table: "src/table/index.ts",
 };
 
 export async function bundle(): Promise<void> {

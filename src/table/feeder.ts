@@ -1,5 +1,6 @@
+import type { Communicator } from "../comm/index.ts";
 import type { Cell, ValueType, Vector } from "./columns.ts";
-import type { Communicator } from "./communicator.ts";
+import type { ReadSpace, Spans } from "./spans.ts";
 
 export interface ColumnInfo {
   /** The header, or the position from 1 in a file that has none. */
@@ -38,6 +39,17 @@ export interface Part {
   readonly requests: readonly ColumnRequest[];
   /** Reports how much of this part is done, from 0 to 1. */
   progress(fraction: number): void;
+  /** Drops all that this rank has delivered, for a feeder that finds it started in the wrong place. */
+  restart(): void;
+  /** The memory in which the built-in feeders of text deliver spans. */
+  readonly space: ReadSpace;
+}
+
+/** What the head of a text file suggests, for cells that could be read in two ways. */
+export interface TextHints {
+  readonly delimiter?: string;
+  readonly decimal?: "." | ",";
+  readonly dateOrder?: "dmy" | "mdy" | "ymd";
 }
 
 /** Some consecutive rows: one vector for each request. The table keeps the vectors, so they must not be reused. */
@@ -52,8 +64,17 @@ export interface Feeder {
   readonly columns: readonly ColumnInfo[];
   /** The first few rows. */
   readonly preview?: readonly (readonly Cell[])[];
+  /** Set if the cells are text as people type it: the types are guesses, and `?`, `NA` and the like are gaps. */
+  readonly untyped?: TextHints;
+  /** Text that stands for a gap, unless the user gives a list. */
+  readonly missing?: readonly string[];
+  /**
+   * Set if each rank delivers one batch of finished columns, whose `missing`, formats and labels are those of the whole
+   * table. A column of the kind asked for is then handed on as it is.
+   */
+  readonly finished?: boolean;
   /** Runs on all ranks at once, and again if an `auto` column turns out not to be of its stated type. */
-  read(part: Part): AsyncIterable<Batch> | Iterable<Batch>;
+  read(part: Part): AsyncIterable<Batch | readonly Spans[]> | Iterable<Batch>;
   /** The line of the file on which a row of this rank's last part starts. Without it, messages count rows. */
   lineOf?(row: number): number;
   close?(): Promise<void> | void;

@@ -1,7 +1,6 @@
-import { randomBytes } from "node:crypto";
 import { closeSync, fchmodSync, fstatSync, openSync, readSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "../control/errors.ts";
 
@@ -22,6 +21,8 @@ export interface InputFile {
 
 /** Nothing shows at the path until `commit`. */
 export interface OutputFile {
+  /** The absolute path of the unfinished file, for a supervisor to remove if this process is killed. */
+  readonly draft?: string;
   /** Appends. The bytes may be changed once it settles. */
   write(bytes: Uint8Array): Promise<void> | void;
   commit(): Promise<void> | void;
@@ -43,7 +44,7 @@ export function fileError(verb: "read" | "write", path: string, cause: unknown):
   return new InputError(`cannot ${verb} ${path}: ${getSystemErrorMap().get(errno ?? 0)?.[1] ?? message}`, { cause });
 }
 
-function attempt<T>(verb: "read" | "write", path: string, action: () => T): T {
+export function attempt<T>(verb: "read" | "write", path: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
@@ -52,19 +53,22 @@ function attempt<T>(verb: "read" | "write", path: string, action: () => T): T {
 }
 
 /** Reads are synchronous: a cached block is copied in less time than a trip through the thread pool takes. */
-export function inputFromDescriptor(descriptor: number, path: string): InputFile {
+export function readFully(descriptor: number, path: string, into: Uint8Array, position: number): number {
+  let filled = 0;
+  while (filled < into.length) {
+    const length = Math.min(into.length - filled, 2 ** 30);
+    const count = attempt("read", path, () => readSync(descriptor, into, filled, length, position + filled));
+    if (count === 0) break;
+    filled += count;
+  }
+  return filled;
+}
+
+async function open(path: string): Promise<InputFile> {
+  const descriptor = attempt("read", path, () => openSync(path, "r"));
   return {
     size: fstatSync(descriptor).size,
-    read(into: Uint8Array, position: number): number {
-      let filled = 0;
-      while (filled < into.length) {
-        const length = Math.min(into.length - filled, 2 ** 30);
-        const count = attempt("read", path, () => readSync(descriptor, into, filled, length, position + filled));
-        if (count === 0) break;
-        filled += count;
-      }
-      return filled;
-    },
+    read: (into: Uint8Array, position: number): number => readFully(descriptor, path, into, position),
     close: (): void => closeSync(descriptor),
   };
 }
@@ -73,13 +77,16 @@ async function create(path: string): Promise<OutputFile> {
   // A link keeps pointing at the result, and a file that is replaced keeps its permissions.
   const target = await realpath(path).catch(() => path);
   const earlier = await stat(target).catch(() => undefined);
-  const draft = join(dirname(target), `.${basename(target).slice(0, 64)}.${randomBytes(6).toString("hex")}.part`);
+  const draft = resolve(
+    dirname(target),
+    `.${basename(target).slice(0, 64)}.${Math.random().toString(36).slice(2)}.part`,
+  );
   const descriptor = attempt("write", path, () => openSync(draft, "wx", earlier?.mode));
   if (earlier) fchmodSync(descriptor, earlier.mode);
-  let open = true;
+  let closed = false;
   const close = (): void => {
-    if (!open) return;
-    open = false;
+    if (closed) return;
+    closed = true;
     closeSync(descriptor);
   };
   const discard = (): void => {
@@ -89,6 +96,7 @@ async function create(path: string): Promise<OutputFile> {
   };
   process.on("exit", discard);
   return {
+    draft,
     write: (bytes: Uint8Array): void => attempt("write", path, () => writeFileSync(descriptor, bytes)),
     commit(): void {
       try {
@@ -113,11 +121,7 @@ export const localFiles: Files = {
       throw fileError("read", path, error);
     }
   },
-  open: async (path: string): Promise<InputFile> =>
-    inputFromDescriptor(
-      attempt("read", path, () => openSync(path, "r")),
-      path,
-    ),
+  open,
   async list(folder: string): Promise<string[]> {
     const names = await readdir(folder).catch((error) => Promise.reject(fileError("read", folder, error)));
     return names.sort();

@@ -1,1 +1,0 @@
-export type Communicator = { readonly rank: number; readonly size: number };
