@@ -29,8 +29,9 @@ export function appointSupervisor(supervisor: Supervisor): void {
 }
 
 async function findSupervisor(): Promise<Supervisor> {
-  startedThroughPmi(process.env);
-  return new Alone();
+  if (!startedThroughPmi(process.env)) return new Alone();
+  const { joinPmi } = await import("../control/schedulers/pmi-supervisor.ts");
+  return joinPmi(process.env);
 }
 
 async function open(appointed: Supervisor | undefined): Promise<Membership> {

@@ -16,9 +16,10 @@ function foreignLauncher(env: Environment): { name: string; instead: string } | 
     return several("OMPI_COMM_WORLD_SIZE") ? { name: "Open MPI's mpirun", instead: JOINABLE } : undefined;
   }
   if (env.PMI_PORT !== undefined) return { name: "mpiexec -pmi-port", instead: "mpiexec without -pmi-port" };
+  // `srun -n 4 --pty bash` counts four tasks, but what is typed into that shell runs once. An mpiexec typed there counts.
+  if (env.SLURM_PTY_PORT !== undefined && env.MPI_LOCALNRANKS === undefined) return undefined;
   if (env.PMI_FD !== undefined) return several("PMI_SIZE") ? { name: "mpiexec or srun", instead: JOINABLE } : undefined;
-  // `srun -n 4 --pty bash` counts four tasks, but what is typed into that shell runs once.
-  if (env.SLURM_STEP_NUM_TASKS !== undefined && env.SLURM_PTY_PORT === undefined) {
+  if (env.SLURM_STEP_NUM_TASKS !== undefined) {
     const name = env.PMIX_RANK === undefined ? "srun without PMI" : "srun with PMIx";
     const instead = "`srun --mpi=pmi2`, or `tutti run` inside the allocation";
     return several("SLURM_STEP_NUM_TASKS") ? { name, instead } : undefined;
