@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** A built file. The way there is the same from this source file and from every file of `dist/`. */
@@ -13,4 +14,9 @@ export function runtimeFile(name: string): string {
 export function runtimeFor(specifier: string): URL | undefined {
   const match = /^tutti(?:\/([a-z]+))?$/.exec(specifier);
   return match ? runtimeUrl(match[1] ?? "index") : undefined;
+}
+
+/** The folder of Tutti's package.json. */
+export function packageRoot(): string {
+  return resolve(fileURLToPath(new URL("..", import.meta.url)));
 }
