@@ -12,6 +12,8 @@ const entryPoints: Record<string, string> = {
   "loader-hooks": "launcher/rank/hooks.ts",
   parallel: "src/parallel/index.ts",
   table: "src/table/index.ts",
+  "doctor-probe": "launcher/doctor/probe.ts",
+  "doctor-measure": "launcher/doctor/measure.ts",
 };
 
 export async function bundle(): Promise<void> {

@@ -9,5 +9,6 @@ const dataCommands = Object.keys(jobs).map((name) => [
 /** Each is loaded when it is used. A name of two words is a subcommand: "bench speedup". */
 export const commands: Readonly<Record<string, () => Promise<Command>>> = {
   run: async () => (await import("./run.ts")).default,
+  doctor: async () => (await import("./doctor.ts")).default,
   ...Object.fromEntries(dataCommands),
 };

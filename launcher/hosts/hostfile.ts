@@ -30,7 +30,7 @@ const SETTINGS = new Map<string, Setting>([
 export async function readHostfile(path: string): Promise<HostEntry[]> {
   const text = await readFile(path, "utf8").catch((error: NodeJS.ErrnoException) => {
     const reason = error.code === "ENOENT" ? "there is no such file" : error.message;
-    throw new InputError(`Cannot read the hostfile ${path}: ${reason}`, { cause: error });
+    throw new InputError(`cannot read the hostfile ${path}: ${reason}`, { cause: error });
   });
   return parseHostfile(text, path);
 }
@@ -46,7 +46,7 @@ export function parseHostfile(text: string, path: string): HostEntry[] {
       return found;
     }),
   );
-  if (entries.length === 0) throw new InputError(`The hostfile ${path} names no host.`);
+  if (entries.length === 0) throw new InputError(`the hostfile ${path} names no host.`);
   return entries;
 }
 

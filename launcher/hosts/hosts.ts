@@ -71,7 +71,7 @@ export function mergeEntries(entries: readonly HostEntry[], bareHostGets: "cores
     return { name, user, port, label: shared ? fullName(group[0]) : name, local, slots, slotsStated, maxSlots };
   });
   const usable = hosts.filter((host) => (host.maxSlots ?? host.slots) !== 0);
-  if (usable.length === 0) throw new InputError("No host has a slot.");
+  if (usable.length === 0) throw new InputError("no host has a slot.");
   return usable;
 }
 

@@ -102,7 +102,7 @@ export class Logins {
     await this.#cargo;
     const failed = hosts.filter((host) => this.get(host).closed.aborted);
     const reasons: Error[] = failed.map((host) => this.get(host).closed.reason);
-    const message = failed.map((host, index) => `Cannot start on ${host.label}: ${reasons[index].message}`).join("\n");
+    const message = failed.map((host, index) => `cannot start on ${host.label}: ${reasons[index].message}`).join("\n");
     const code = reasons[0] instanceof TuttiError ? reasons[0].code : "ERR_TUTTI_LOGIN";
     throw new TuttiError(code, message, { cause: reasons[0] });
   }

@@ -66,8 +66,8 @@ function slotsOf(host: Host, { ranks, perHost, oversubscribe }: PlacementRules):
 }
 
 function checkFit(ranks: number, rooms: readonly Room[]): void {
-  if (ranks > MAX_RANKS) throw new InputError(`A job takes at most ${MAX_RANKS} ranks, not ${ranks}.`);
-  if (ranks === 0) throw new InputError("No host has a slot. Say how many ranks to start with -n.");
+  if (ranks > MAX_RANKS) throw new InputError(`a job takes at most ${MAX_RANKS} ranks, not ${ranks}.`);
+  if (ranks === 0) throw new InputError("no host has a slot. Say how many ranks to start with -n.");
   const capacity = sum(rooms.map((room) => room.limit));
   if (ranks <= capacity) return;
   const shares = rooms.map((room) => `${room.host.label}: ${room.limit}`).join(", ");

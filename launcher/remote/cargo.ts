@@ -1,7 +1,7 @@
 // What a host needs, in three parcels that change at different rates: Tutti, the program's packages, the program.
 import { realpathSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
+import { runtimeFile } from "../paths.ts";
 import { dependencyNames, findPackage, isWithin, packageFiles, packageTree } from "./packages.ts";
 import { type Item, Parcel } from "./parcel.ts";
 
@@ -15,7 +15,7 @@ export interface Shipment {
 
 export interface CargoRequest {
   readonly shipment?: () => Promise<Shipment>;
-  /** The file of `dist/` to run in place of the agent. */
+  /** The built file to run in place of the agent. */
   readonly script?: string;
 }
 
@@ -32,14 +32,11 @@ const LAUNCHER_ONLY = new Set(["cli-progress", "commander", "esbuild", "shlex", 
 /** Sources, types and Windows builds. Every other prebuilt binary goes: which one loads depends on the host's libc. */
 const NEVER_LOADED = /\.(map|[cm]?ts|md|h|hh|c|cc|S|asm|inc|tsbuildinfo)$|^win32$/;
 
-export function packageRoot(): string {
-  return dirname(createRequire(import.meta.url).resolve("tutti/package.json"));
-}
-
-export async function packCargo({ shipment, script = "agent.js" }: CargoRequest): Promise<Cargo> {
-  const root = packageRoot();
-  const [program, runtime] = await Promise.all([shipment?.(), Promise.resolve(root).then(packRuntime)]);
-  const agent = join(runtime.hash, root, "dist", script);
+export async function packCargo({ shipment, script = "agent" }: CargoRequest): Promise<Cargo> {
+  const root = join(runtimeFile(script), "../..");
+  const program = await shipment?.();
+  const runtime = packRuntime(root);
+  const agent = runtime.hash + runtimeFile(script);
   if (program === undefined) return { parcels: [runtime], agent };
   const parcels = packProgram(program);
   return { parcels: [runtime, ...parcels], agent, mirror: parcels.at(-1)!.hash };

@@ -50,7 +50,7 @@ export class Parcel {
     if (bytes > MAX_BYTES) {
       const { path } = this.#items.reduce((largest, item) => (item.size > largest.size ? item : largest));
       const size = (bytes / 2 ** 30).toFixed(1);
-      throw new InputError(`Cannot send ${what}: ${size} GiB is over the limit of 1 GiB. The largest file is ${path}.`);
+      throw new InputError(`cannot send ${what}: ${size} GiB is over the limit of 1 GiB. The largest file is ${path}.`);
     }
     this.hash = bytes < REMEMBER_FROM_BYTES ? this.#hashContents() : this.#rememberedHash();
   }

@@ -94,7 +94,7 @@ describe.skipIf(skipping("the tests of ssh logins", whyNoSshd()))("ssh", () => {
       known(`other ${sshd.hostKeys.ed25519}`, `*,!${spelled()},!127.0.0.1 ${sshd.hostKeys.ed25519}`);
       const { code, message } = await refusal(logIn());
       expect(code).toBe("ERR_TUTTI_HOST_KEY");
-      expect(message).toContain("Cannot start on far: its host key is not known");
+      expect(message).toContain("cannot start on far: its host key is not known");
       expect(message).toContain(String(execFileSync("ssh-keygen", ["-lf", at("host_ed25519")])).split(" ")[1]);
       expect(message).toContain(`ssh -F ${at("config")} far `);
     });
