@@ -4,7 +4,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { gzip } from "node:zlib";
+import { brotliCompress, constants } from "node:zlib";
 import { InputError, TuttiError } from "../../src/control/errors.ts";
 import type { BatchHeader, Piece } from "./starter.ts";
 
@@ -32,6 +32,8 @@ const MAX_BYTES = 2 ** 30;
 const BATCH_BYTES = 2 ** 21;
 /** Keeps a host that writes to a slow disk answering. */
 const BATCH_FILES = 200;
+/** As small as the quickest gzip, in less than half the time. */
+const QUICK_BROTLI = { chunkSize: BATCH_BYTES, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } };
 /** Below this, hashing is as quick as looking the hash up. */
 const REMEMBER_FROM_BYTES = 2 ** 20;
 
@@ -74,7 +76,7 @@ export class Parcel {
     );
     const header: BatchHeader = { parcel: this.hash, pieces, last };
     const bytes = Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), ...parts.map(readPart)]);
-    return promisify(gzip)(bytes, { level: 1, chunkSize: BATCH_BYTES });
+    return promisify(brotliCompress)(bytes, QUICK_BROTLI);
   }
 
   #hashContents(): string {

@@ -37,7 +37,7 @@ export interface Piece {
   readonly link?: string;
 }
 
-/** The body of a batch is this as a line of JSON, then the bytes of its pieces, all gzipped. */
+/** The body of a batch is this as a line of JSON, then the bytes of its pieces, compressed with Brotli. */
 export interface BatchHeader {
   readonly parcel: string;
   readonly pieces: readonly Piece[];
@@ -154,7 +154,7 @@ export function starter(orders: StarterOrders, load: NodeJS.Require, run: (url: 
         unreadBytes -= end;
         const kind = bytes.toString("latin1", 0, 1) as FrameKind;
         if (kind === "p") self.report({ type: "alive", time: Date.now() });
-        if (kind === "b") self.store(load("node:zlib").gunzipSync(bytes.subarray(5, end)));
+        if (kind === "b") self.store(load("node:zlib").brotliDecompressSync(bytes.subarray(5, end)));
         if (kind === "g") self.become(orders.agent!);
       }
     },

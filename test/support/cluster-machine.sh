@@ -9,10 +9,12 @@ shift 2
 echo "$name" >/proc/sys/kernel/hostname
 mount -t tmpfs tmpfs /run
 mount -t tmpfs tmpfs /dev/shm
-mkdir /run/home /run/sshd
+mkdir /run/home /run/sshd /run/etc /run/etc-work
 mount --bind "$folder/$name" /run/home
-mount --bind "$folder/$name.hosts" /etc/hosts
-mount --bind "$folder/passwd" /etc/passwd
+# A mount on a single file would vanish when a package manager outside replaces that file.
+mount -t overlay overlay -o lowerdir=/etc,upperdir=/run/etc,workdir=/run/etc-work /etc
+cp --remove-destination "$folder/$name.hosts" /etc/hosts
+cp --remove-destination "$folder/passwd" /etc/passwd
 cp "$folder/sshd_config" "$folder/host_key" /run/
 cd /
 for path in "$@"; do

@@ -122,9 +122,11 @@ export class TestCluster {
     return this.#ip("switch", isolations);
   }
 
-  /** Undoes `cut` and `separate`. */
-  async mend(machine: string) {
-    await this.#ip("switch", [`link set ${machine} nomaster`, `link set ${machine} master switch`]);
+  /** Undoes `cut` and `separate`, by default for all machines. */
+  async mend(...machines: string[]) {
+    const ports = machines.length > 0 ? machines : this.#machines.filter((machine) => this.#holders.has(machine));
+    const replug = ports.flatMap((port) => [`link set ${port} nomaster`, `link set ${port} master switch`]);
+    await this.#ip("switch", replug);
     await Promise.all([...this.#holders.keys()].map((other) => this.#ip(other, ["neighbour flush all"])));
   }
 
