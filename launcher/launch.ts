@@ -101,6 +101,10 @@ export async function launch<Jobs = AnyJobs>(options: LaunchOptions): Promise<Ra
   checkOptions({ ...placementOptions, ...processOptions }, options);
   if (module === undefined) throw new InputError("launch() needs a module: the file that exports the jobs");
   const path = String(module).startsWith("file:") ? fileURLToPath(module) : String(module);
-  const task = async (): Promise<Task> => ({ kind: "resident", program: await prepareProgram(path) });
+  const task = async (): Promise<Task> => ({
+    kind: "resident",
+    program: await prepareProgram(path),
+    purpose: "launch",
+  });
   return Ranks.start(options, { task });
 }

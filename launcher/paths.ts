@@ -1,9 +1,12 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
+/** What Node itself starts is CommonJS, which spares each process the 5 ms that the ES module loader takes to load. */
+const COMMONJS = new Set(["tutti", "agent", "preload", "resident"]);
+
 /** A built file. The way there is the same from this source file and from every file of `dist/`. */
 export function runtimeUrl(name: string): URL {
-  return new URL(`../dist/${name}.js`, import.meta.url);
+  return new URL(`../dist/${name}.${COMMONJS.has(name) ? "cjs" : "js"}`, import.meta.url);
 }
 
 export function runtimeFile(name: string): string {

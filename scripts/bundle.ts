@@ -1,33 +1,94 @@
-import { build } from "esbuild";
+// Builds `dist/`. Nearly all code goes into `runtime.cjs`, which `launcher/boot.ts` loads; the rest lead there.
+import { createHash } from "node:crypto";
+import { readFile, writeFile } from "node:fs/promises";
+import { type BuildOptions, build } from "esbuild";
 
-/** Each file of `dist/`, and the source that it starts from. `import "tutti/NAME"` under `tutti run` is `NAME.js`. */
-const entryPoints: Record<string, string> = {
+/** `NAME.js` is what `import "tutti/NAME"` gives. No top-level await in these. */
+const libraries: Record<string, string> = {
   index: "src/comm/index.ts",
   launcher: "launcher/index.ts",
-
-  tutti: "launcher/commands/main.ts",
-  agent: "launcher/agent/main.ts",
-  preload: "launcher/rank/preload.ts",
-  resident: "launcher/rank/resident.ts",
-  "loader-hooks": "launcher/rank/hooks.ts",
   parallel: "src/parallel/index.ts",
   table: "src/table/index.ts",
+};
+
+/** `NAME.cjs` calls the `main` of these. `purpose` tells apart runs that use different code. */
+const executables: Record<string, { source: string; purpose: string }> = {
+  tutti: { source: "launcher/commands/main.ts", purpose: "process.argv[2]" },
+  preload: { source: "launcher/rank/preload.ts", purpose: '""' },
+  resident: { source: "launcher/rank/resident.ts", purpose: "process.argv[2]" },
+};
+
+/** `NAME.js` is an ES module with its own copy of all that it imports. */
+const standalone: Record<string, string> = {
+  "loader-hooks": "launcher/rank/hooks.ts",
   "doctor-probe": "launcher/doctor/probe.ts",
   "doctor-measure": "launcher/doctor/measure.ts",
 };
 
-export async function bundle(): Promise<void> {
-  await build({
-    entryPoints,
-    outdir: "dist",
-    // Beside the entry points, so that `launcher/paths.ts` finds them from any chunk.
-    chunkNames: "[name]-[hash]",
-    bundle: true,
-    splitting: true,
-    packages: "external",
-    platform: "node",
-    format: "esm",
-    target: "node20",
-    logLevel: "warning",
+/** Loaded with the runtime, and so from stored bytecode. Other packages are required when they are needed. */
+const INLINED_PACKAGES = ["commander", "shlex"];
+
+const { dependencies, optionalDependencies } = JSON.parse(await readFile("package.json", "utf8"));
+const common = {
+  bundle: true,
+  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
+    (name) => !INLINED_PACKAGES.includes(name),
+  ),
+  platform: "node",
+  target: "node20",
+  logLevel: "warning",
+} satisfies BuildOptions;
+
+async function buildRuntime(): Promise<string> {
+  const sources = { ...libraries };
+  for (const [name, { source }] of Object.entries(executables)) sources[name] = source;
+  const lines = Object.entries(sources).map(([name, source]) => `"${name}": () => require("./${source}"),`);
+  const { outputFiles } = await build({
+    ...common,
+    stdin: { contents: `module.exports = {${lines.join("\n")}};`, resolveDir: "." },
+    format: "cjs",
+    banner: { js: '"use strict";' },
+    define: { "import.meta.url": "runtimeLocation" },
+    supported: { "dynamic-import": false },
+    write: false,
   });
+  // Text of one byte a character is read fastest. Only comments and regular expressions are left to escape.
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const text = outputFiles[0].text.replace(/[\u0080-\uffff]/g, escaped);
+  await writeFile("dist/runtime.cjs", text);
+  return createHash("sha256").update(text).digest("hex");
+}
+
+function buildCommonJs(runtimeHash: string): Promise<unknown> {
+  return build({
+    ...common,
+    entryPoints: { boot: "launcher/boot.ts", agent: "launcher/agent/main.ts" },
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
+    format: "cjs",
+    banner: { js: '"use strict";\nconst ownLocation = require("node:url").pathToFileURL(__filename).href;' },
+    define: { "import.meta.url": "ownLocation", RUNTIME_HASH: JSON.stringify(runtimeHash) },
+  });
+}
+
+async function writeEntrances(): Promise<void> {
+  for (const [name, { purpose }] of Object.entries(executables)) {
+    const text = `#!/usr/bin/env node\nrequire("./boot.cjs").start("${name}", ${purpose});\n`;
+    await writeFile(`dist/${name}.cjs`, text, { mode: 0o755 });
+  }
+  await writeFile("dist/tutti.js", 'import "./tutti.cjs";\n');
+  // This build only finds out the exported names.
+  const settings = { ...common, outdir: "dist", format: "esm", metafile: true, write: false } as const;
+  const { metafile } = await build({ ...settings, entryPoints: libraries });
+  for (const name of Object.keys(libraries)) {
+    const names = metafile.outputs[`dist/${name}.js`].exports.join(", ");
+    const text = `import { createRequire } from "node:module";
+export const { ${names} } = createRequire(import.meta.url)("./boot.cjs").library("${name}");\n`;
+    await writeFile(`dist/${name}.js`, text);
+  }
+}
+
+export async function bundle(): Promise<void> {
+  await build({ ...common, entryPoints: standalone, outdir: "dist", format: "esm" });
+  await Promise.all([buildRuntime().then(buildCommonJs), writeEntrances()]);
 }

@@ -3,7 +3,7 @@ import type { Readable, Writable } from "node:stream";
 import { encode, onMessages } from "../../src/control/channel.ts";
 import { reportError } from "../../src/control/error-report.ts";
 import { type Assignment, type FromAgent, ORDERS_FD, REPORTS_FD, type Report } from "../../src/control/protocol.ts";
-import { runtimeFile, runtimeUrl } from "../paths.ts";
+import { runtimeFile } from "../paths.ts";
 
 /** A child of the rank may hold its output open for ever, so the wait for the last of it is cut short. */
 const LAST_OUTPUT_MS = 50;
@@ -16,8 +16,11 @@ export interface RankSetting {
 }
 
 function nodeArguments({ task }: Assignment): string[] {
-  if (task.kind === "resident") return [runtimeFile("resident")];
-  return [`--import=${runtimeUrl("preload")}`, task.program.bundle ?? task.program.path, ...task.args];
+  if (task.kind === "resident") return [runtimeFile("resident"), task.purpose];
+  const { bundle, path } = task.program;
+  // An import, even of nothing, makes Node ask the module hooks what the program is.
+  const start = bundle ? [bundle] : ["--import=data:text/javascript,", path];
+  return [`--require=${runtimeFile("preload")}`, ...start, ...task.args];
 }
 
 /** One rank, with all that it says passed on to the launcher. */

@@ -31,7 +31,8 @@ export interface Watchdog {
 
 export function startWatchdog(job: string, preferredParent: string | undefined): Watchdog {
   const fits = preferredParent?.startsWith("/") && Buffer.byteLength(preferredParent) <= LONGEST_TEMPORARY_FOLDER;
-  const folder = join(fits ? preferredParent! : "/tmp", `tutti-${job}-${process.pid}`);
+  // Named before it is made, so that there is no moment at which a kill would leave it behind.
+  const folder = join(fits ? preferredParent! : "/tmp", `tutti-${Math.random().toString(36).slice(2)}`);
   const shell = spawn("/bin/sh", ["-c", SCRIPT, "tutti-watchdog", String(process.pid), job, folder], {
     detached: true,
     // It holds the link open, so the launcher sees the link end only when the host is clear.

@@ -70,10 +70,12 @@ async function runOnRanks(
   const { launchJobs } = await import("../jobs/launch-jobs.ts");
   const ranks = await launchJobs(
     { ...placement, signal },
-    { stdin: named?.fd ?? (pipe ? 0 : undefined), tls: job.tls },
+    { purpose: request.name, stdin: named?.fd ?? (pipe ? 0 : undefined), tls: job.tls },
   );
   try {
-    const files = pathsOf(job, options, "input", "output", "dataset");
+    const files = pathsOf(job, options, "input", "output", "dataset").map((path) =>
+      path === "-" ? "/dev/stdin" : path,
+    );
     const input = { ...request, options, pipe: named && pipe };
     const [summary] = await ranks.run("runJob", input, { files, onProgress: bar.update });
     return summary!;

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { isInputError } from "../../src/control/error-report.ts";
 import { TuttiError } from "../../src/control/errors.ts";
@@ -17,19 +16,29 @@ function explain(error: unknown): number {
   return error instanceof JobError ? error.status : 1;
 }
 
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  process.exitCode ||= explain(
-    error.code === "EPIPE"
-      ? new Interruption("SIGPIPE")
-      : new TuttiError("ERR_TUTTI_OUTPUT", `cannot write the output: ${error.message}`),
-  );
-});
-process.stderr.on("error", () => {});
+function onOutputError(error: NodeJS.ErrnoException): void {
+  const unwritable = new TuttiError("ERR_TUTTI_OUTPUT", `cannot write the output: ${error.message}`);
+  process.exitCode ||= explain(error.code === "EPIPE" ? new Interruption("SIGPIPE") : unwritable);
+}
 
-try {
-  const { command, options } = await parseCommandLine(process.argv.slice(2));
-  catchSignals(true);
-  process.exitCode ||= (await command.run(options, interruption)) ?? 0;
-} catch (error) {
-  process.exitCode ||= explain(error);
+/** Node would exit with status 0 and no word. */
+function onStandstill(): void {
+  process.exitCode ||= explain(
+    new TuttiError("ERR_TUTTI_DEADLOCK", "the command waits for something that cannot come"),
+  );
+}
+
+export async function main(): Promise<void> {
+  process.stdout.on("error", onOutputError);
+  process.stderr.on("error", () => {});
+  process.once("beforeExit", onStandstill);
+  try {
+    const { command, options } = await parseCommandLine(process.argv.slice(2));
+    catchSignals(true);
+    const status = await command.run(options, interruption);
+    process.exitCode ||= status ?? 0;
+  } catch (error) {
+    process.exitCode ||= explain(error);
+  }
+  process.off("beforeExit", onStandstill);
 }

@@ -21,10 +21,10 @@ export async function runJob(
 ): Promise<object | undefined> {
   const job: Job = await jobs[request.name]();
   const { options, pipe } = request;
-  const inputs = pathsOf(job, options, "input").filter((path) => path !== "-");
+  const inputs = pathsOf(job, options, "input");
   const table = {
     ...Object.fromEntries(Object.keys(inputOptions).map((key) => [key, options[key]])),
-    ...(pipe !== undefined && inputs.length === 0 ? { name: pipe } : {}),
+    ...(pipe !== undefined && inputs.length === 1 ? { name: pipe } : {}),
     raw: options.raw,
     files: context.files,
     inputs,

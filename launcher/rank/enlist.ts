@@ -1,6 +1,7 @@
 import { appointSupervisor } from "../../src/comm/init.ts";
 import { AgentLink } from "../../src/control/agent-link.ts";
 import { HAS_CHANNEL } from "../../src/control/protocol.ts";
+import { installLoader } from "./loader.ts";
 
 /** Output is written before a call returns, as to a terminal, so none is lost to `process.exit` or a kill. */
 function writeSynchronously(stream: NodeJS.WriteStream): void {
@@ -8,7 +9,7 @@ function writeSynchronously(stream: NodeJS.WriteStream): void {
 }
 
 /** Makes this process a rank, ready to load its program. */
-export async function enlist(): Promise<AgentLink> {
+export function enlist(): AgentLink {
   delete process.env[HAS_CHANNEL];
   const link = new AgentLink();
   appointSupervisor(link);
@@ -17,7 +18,7 @@ export async function enlist(): Promise<AgentLink> {
   const { program } = link.assignment.task;
   if (program) {
     process.setSourceMapsEnabled(true);
-    if (!program.bundle) (await import("./loader.ts")).installLoader(program);
+    if (!program.bundle) installLoader(program);
   }
   return link;
 }

@@ -1,9 +1,8 @@
 // Node's module hooks for a compiled program. None of them awaits, so they serve in the main thread, where Node has
 // `registerHooks`, and in the thread that `register` starts before Node 22.15.
 import { readFileSync } from "node:fs";
-import { createRequire, type LoadFnOutput, type LoadHook, type ResolveHook } from "node:module";
+import Module, { createRequire, type LoadFnOutput, type LoadHook, type ResolveHook } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { isMainThread } from "node:worker_threads";
 import type { Program, ProgramModule } from "../../src/control/protocol.ts";
 import { runtimeFor } from "../paths.ts";
 import { COMPILER_OPTIONS, TYPESCRIPT_FILE } from "../program/typescript.ts";
@@ -54,6 +53,6 @@ export const load: LoadHook = (url, context, next): LoadFnOutput | Promise<LoadF
   }
   const { format, code } = compiled(path, "module");
   // Without a source, the hooks' thread leaves CommonJS to `require`, where it has all of its usual powers.
-  const leftToRequire = format === "commonjs" && !isMainThread;
+  const leftToRequire = format === "commonjs" && !("registerHooks" in Module);
   return { format, source: leftToRequire ? undefined : code, shortCircuit: true };
 };

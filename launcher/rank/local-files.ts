@@ -8,7 +8,7 @@ export function guardedFiles(jobFolder: string): Files {
   return {
     ...localFiles,
     async create(path: string): Promise<OutputFile> {
-      const file: OutputFile & { readonly draft?: string } = await localFiles.create(path);
+      const file = await localFiles.create(path);
       if (file.draft) symlinkSync(file.draft, join(jobFolder, `draft-${process.pid}-${drafts++}`));
       return file;
     },

@@ -48,7 +48,8 @@ export interface Program {
 /** Resident ranks call the exports of their program, or of the runtime's own data jobs if they have none. */
 export type Task =
   | { readonly kind: "program"; readonly program: Program; readonly args: readonly string[] }
-  | { readonly kind: "resident"; readonly program?: Program };
+  // `purpose` shows in `ps`.
+  | { readonly kind: "resident"; readonly program?: Program; readonly purpose: string };
 
 /** The first thing that a rank reads. */
 export interface Assignment {
