@@ -6,6 +6,7 @@ import { type BuildOptions, build } from "esbuild";
 /** `NAME.js` is what `import "tutti/NAME"` gives. No top-level await in these. */
 const libraries: Record<string, string> = {
   index: "src/comm/index.ts",
+  intervals: "src/jobs/intervals/index.ts",
   launcher: "launcher/index.ts",
   parallel: "src/parallel/index.ts",
   table: "src/table/index.ts",

@@ -45,7 +45,17 @@ export function shell(pipeline: string, ...args: (string | number)[]): string[] 
   return ["bash", "-o", "pipefail", "-c", pipeline, "bash", ...args.map(String)];
 }
 
-/** The command line that runs `command` under Open MPI, even as root or on more ranks than cores. */
+/** The command line that runs `command` under Open MPI on this host, even as root or on more ranks than cores. */
 export function mpirun(ranks: number, ...command: string[]): string[] {
-  return ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", String(ranks), ...command];
+  return [
+    "mpirun",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--mca",
+    "btl",
+    "self,sm",
+    "-n",
+    String(ranks),
+    ...command,
+  ];
 }

@@ -44,6 +44,7 @@ export default async function intervals(bench: Bench): Promise<void> {
     return [
       ...countingContenders(file),
       { name: "sort, bedtools cluster", command: shell(pipeline, file), needs: ["bedtools"], slow: true },
+      { name: "polars-bio cluster", command: python("intervals_polars_bio.py", file), needs: ["python:polars_bio"] },
     ];
   });
   await bench.compare(`Skew: ${amount} intervals with one start`, async () =>
