@@ -9,9 +9,8 @@ import { ANY } from "../messaging/match-queue.ts";
 import type { Memory } from "../messaging/memory.ts";
 import type { Message } from "../messaging/message.ts";
 import { Messenger, type Observer } from "../messaging/messenger.ts";
-import type { Cores } from "../messaging/progress.ts";
 import type { Receive } from "../messaging/receive.ts";
-import type { Transport } from "../transport/transport.ts";
+import type { Core, Transport } from "../transport/transport.ts";
 
 const LONGEST_LIST = 12;
 
@@ -61,10 +60,10 @@ export class Runtime implements Observer {
   constructor(
     readonly bootstrap: Bootstrap,
     private readonly transports: readonly Transport[],
-    cores: Cores,
+    core: Core,
     memory: Memory,
   ) {
-    this.messenger = new Messenger(bootstrap.rank, transports, cores, memory, this);
+    this.messenger = new Messenger(bootstrap.rank, transports, core, memory, this);
     this.ledger = new Ledger(bootstrap.rank);
   }
 

@@ -1,4 +1,4 @@
-import { availableParallelism, hostname } from "node:os";
+import { hostname } from "node:os";
 import { Group } from "../collectives/group.ts";
 import type { Bootstrap } from "../control/bootstrap.ts";
 import { TuttiError } from "../control/errors.ts";
@@ -53,11 +53,8 @@ class Assembly implements TransportContext {
   finish(shared: SharedMemoryTransport | undefined, distant: Transport | undefined): World {
     const { bootstrap } = this;
     const transports = [openLoopback(this), shared, distant].filter((transport) => transport !== undefined);
-    const cores = {
-      crowded: this.neighbours.length > availableParallelism(),
-      yieldCore: shared?.yieldCore ?? (() => {}),
-    };
-    const runtime = new Runtime(bootstrap, transports, cores, new Memory(this.arena, shared?.heap));
+    const core = shared?.core ?? { isContended: false, yield() {} };
+    const runtime = new Runtime(bootstrap, transports, core, new Memory(this.arena, shared?.heap));
     this.runtime = runtime;
     // Frames may have come while there was nobody to wake.
     for (const peer of distant?.links.keys() ?? []) this.wake(peer);

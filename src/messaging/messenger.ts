@@ -1,4 +1,4 @@
-import type { Link, Transport } from "../transport/transport.ts";
+import type { Core, Link, Transport } from "../transport/transport.ts";
 import { Fifo } from "./fifo.ts";
 import { eagerWindow, MESSAGE_OVERHEAD, UNMATCHED_BUDGET } from "./flow.ts";
 import type { Envelope, Terms } from "./frames.ts";
@@ -7,7 +7,7 @@ import { ANY, MatchQueue } from "./match-queue.ts";
 import type { Memory } from "./memory.ts";
 import type { Message } from "./message.ts";
 import { Outbox } from "./outbox.ts";
-import { type Cores, Progress, type Work } from "./progress.ts";
+import { Progress, type Work } from "./progress.ts";
 import type { Receive } from "./receive.ts";
 import type { Packed } from "./values.ts";
 
@@ -52,11 +52,11 @@ export class Messenger implements Work, InboxListener {
   constructor(
     readonly rank: number,
     transports: readonly Transport[],
-    cores: Cores,
+    core: Core,
     readonly memory: Memory,
     private readonly observer: Observer,
   ) {
-    this.progress = new Progress(this, transports, cores);
+    this.progress = new Progress(this, transports, core);
     this.allNearby = transports.every(({ spins, links }) => spins || links.size === 0);
     const window = eagerWindow(transports.reduce((ranks, { links }) => ranks + links.size, 0));
     for (const { links, spins } of transports) {

@@ -3,10 +3,10 @@
 // Spinning happens in microtasks, a few polls at a time, so that the program's own continuations are never held up.
 // Microtasks would starve timers and I/O, though, so the event loop gets a turn every few milliseconds.
 import { performance } from "node:perf_hooks";
-import type { Transport } from "../transport/transport.ts";
+import type { Core, Transport } from "../transport/transport.ts";
 
 // Times are in milliseconds.
-const SPIN_TIME = 0.02;
+const SPIN_TIME = 0.01;
 const YIELD_TIME = 2;
 const TURN_WHILE_WAITING = 0.25;
 const TURN_WHILE_BUSY = 4;
@@ -27,12 +27,6 @@ export interface Work {
   onWake(): void;
 }
 
-export interface Cores {
-  /** Whether the host has more ranks than cores, so that spinning would only delay the rank that we wait for. */
-  readonly crowded: boolean;
-  readonly yieldCore: () => void;
-}
-
 export class Progress {
   private nearbyWaits = 0;
   private distantWaits = 0;
@@ -41,8 +35,6 @@ export class Progress {
   private stopped = false;
   private stepQueued = false;
   private slice = 1;
-  private readonly longestSlice: number;
-  private readonly spinTime: number;
   /** When frames last moved, or 0 if the clock has not been read since. */
   private idleSince = 0;
   private lastTurn = 0;
@@ -56,11 +48,8 @@ export class Progress {
   constructor(
     private readonly work: Work,
     private readonly transports: readonly Transport[],
-    private readonly cores: Cores,
-  ) {
-    this.longestSlice = cores.crowded ? 2 : LONGEST_SLICE;
-    this.spinTime = cores.crowded ? 0 : SPIN_TIME;
-  }
+    private readonly core: Core,
+  ) {}
 
   get isWaiting(): boolean {
     return this.nearbyWaits + this.distantWaits > 0;
@@ -143,7 +132,7 @@ export class Progress {
     if (this.someSettled) {
       this.slice = 1;
       if (this.nearbyWaits > 0) this.queueStep();
-    } else if (this.slice < this.longestSlice) {
+    } else if (this.slice < LONGEST_SLICE && !this.core.isContended) {
       this.slice *= 2;
       this.queueStep();
     } else if (this.keepsSpinning()) {
@@ -156,7 +145,7 @@ export class Progress {
     if (this.idleSince === 0) this.idleSince = now;
     const idle = now - this.idleSince;
     if (idle > 0) this.work.onStall(idle);
-    if (idle >= this.spinTime) this.cores.yieldCore();
+    if (idle >= SPIN_TIME || this.core.isContended) this.core.yield();
     // Frames from other hosts come only through the event loop.
     if (this.distantWaits > 0) return now - this.lastTurn < SPIN_TIME;
     return now - this.lastTurn < (idle > SPIN_TIME ? TURN_WHILE_WAITING : TURN_WHILE_BUSY);

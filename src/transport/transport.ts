@@ -64,6 +64,11 @@ export interface SharedHeap {
 
 export interface SharedMemoryTransport extends Transport {
   readonly heap: SharedHeap;
-  /** Lets another process use this core. */
-  yieldCore(): void;
+  readonly core: Core;
+}
+
+export interface Core {
+  /** Whether others want this core, so that spinning may only delay the rank that we wait for. */
+  readonly isContended: boolean;
+  yield(): void;
 }

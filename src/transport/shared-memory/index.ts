@@ -7,6 +7,7 @@ import { closeSync, constants, fstatSync, ftruncateSync, openSync, statSync, wri
 import { Socket } from "node:net";
 import { RingLink, ringBytes } from "../ring.ts";
 import type { SharedMemoryTransport, TransportContext } from "../transport.ts";
+import { SharedCore } from "./core.ts";
 import { Heap } from "./heap.ts";
 import { loadSystem, PAGE_BYTES, type System, wholePages } from "./system.ts";
 
@@ -97,7 +98,7 @@ class Segment {
       links,
       spins: true,
       heap: new Heap(system, heapOf(ownPlace), heapBytes),
-      yieldCore: system.yieldCore,
+      core: new SharedCore(system, neighbours.length),
       sleep() {
         for (const link of links.values()) link.sleep();
       },

@@ -10,6 +10,7 @@ const O_CLOEXEC = 0x80000;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
 const MADV_REMOVE = 9;
+const CORE_MASK_BYTES = 128;
 
 /** Mappings start and end at multiples of this, the largest page size in use. */
 export const PAGE_BYTES = 65_536;
@@ -29,6 +30,8 @@ export interface System {
   /** Part of the arena as a buffer of its own. */
   view(address: number, bytes: number): ArrayBuffer;
   yieldCore(): void;
+  /** Moves this thread to another of the cores that it may use, and leaves it free to use them all. */
+  leaveCore(): void;
 }
 
 export function loadSystem(arena: Arena): System {
@@ -38,6 +41,9 @@ export function loadSystem(arena: Arena): System {
   const pipe2 = libc.func("int pipe2(void *, int)");
   const mmap = libc.func("intptr_t mmap(uintptr_t, size_t, int, int, int, long)");
   const madvise = libc.func("int madvise(uintptr_t, size_t, int)");
+  const getCore = libc.func("int sched_getcpu()");
+  const getAffinity = libc.func("int sched_getaffinity(int, size_t, void *)");
+  const setAffinity = libc.func("int sched_setaffinity(int, size_t, void *)");
   const base = koffi.address(arena.buffer);
   const pointer = (address: number): bigint => base + BigInt(address);
 
@@ -60,5 +66,12 @@ export function loadSystem(arena: Arena): System {
     discard: (address, bytes) => void checked("madvise", madvise(pointer(address), bytes, MADV_REMOVE)),
     view: (address, bytes) => koffi.view(pointer(address), bytes),
     yieldCore: libc.func("int sched_yield()"),
+    leaveCore() {
+      const allowed = new Uint8Array(CORE_MASK_BYTES);
+      if (getAffinity(0, CORE_MASK_BYTES, allowed) === -1) return;
+      const core: number = getCore();
+      const others = allowed.with(core >> 3, allowed[core >> 3] & ~(1 << (core & 7)));
+      for (const mask of [others, allowed]) setAffinity(0, CORE_MASK_BYTES, mask);
+    },
   };
 }
