@@ -1,11 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Arrays, Operation } from "../../launcher/bench/loops.ts";
 import { sizeLabel } from "../../launcher/bench/sizes.ts";
-import { absent, type Bench, cached, figure, median, mpirun, peer, python, tutti } from "../frame/index.ts";
+import { absent, type Bench, figure, mpirun, python, tutti } from "../frame/index.ts";
+import { compiledLoops } from "./collectives/c-loops.ts";
 import { type Cell, Contender } from "./collectives/contender.ts";
+import { type Outcome, race } from "./collectives/race.ts";
 
 const SIZES = [8, 2 ** 10, 2 ** 16, 2 ** 20, 2 ** 24];
 const HEADLINE: Operation[] = ["pingpong", "broadcast", "allreduce", "alltoall"];
@@ -28,17 +27,14 @@ const CASES: Case[] = [
   { title: "A small object", ranks: 2, arrays: "ordinary", cells: cells(["object"], [8]), withoutC: true },
   { title: "Four ranks", ranks: 4, arrays: "ordinary", cells: cells(HEADLINE) },
   { title: "Three ranks", ranks: 3, arrays: "ordinary", cells: cells(HEADLINE) },
-  { title: "The other collectives", ranks: 2, arrays: "ordinary", cells: [...cells(["barrier"], [8]), ...cells(OTHERS)] },
+  {
+    title: "The other collectives",
+    ranks: 2,
+    arrays: "ordinary",
+    cells: [...cells(["barrier"], [8]), ...cells(OTHERS)],
+  },
   { title: "Fresh results, without into", ranks: 2, arrays: "fresh", cells: cells(HEADLINE), withoutC: true },
 ];
-
-function compiledLoops(): Promise<string> {
-  const source = peer("collectives.c");
-  const version = createHash("sha256").update(readFileSync(source)).digest("hex").slice(0, 12);
-  // conda-forge's wrapper looks for a compiler of its own unless it is told to use the system's.
-  const env = { OMPI_CC: "cc", ...process.env };
-  return cached(`collectives-${version}`, async (draft) => execFileSync("mpicc", ["-O3", source, "-o", draft], { env }));
-}
 
 async function startContenders(bench: Bench, { ranks, arrays, withoutC }: Case): Promise<Contender[]> {
   const program = join(import.meta.dirname, "collectives", "ranks.ts");
@@ -49,37 +45,15 @@ async function startContenders(bench: Bench, { ranks, arrays, withoutC }: Case):
     return missing.length === 0 && (bench.settings.only?.test(name) ?? true);
   };
   if (available("mpi4py", ["python:mpi4py", "python:numpy"])) {
-    contenders.push(new Contender("mpi4py", ranks, (folder) => mpirun(ranks, ...python("collectives.py", folder, arrays))));
+    contenders.push(
+      new Contender("mpi4py", ranks, (folder) => mpirun(ranks, ...python("collectives.py", folder, arrays))),
+    );
   }
   if (!withoutC && available("C", ["mpicc"])) {
     const loops = await compiledLoops();
     contenders.push(new Contender("C", ranks, (folder) => mpirun(ranks, loops, folder)));
   }
   return contenders;
-}
-
-interface Outcome {
-  /** Medians, by contender. */
-  microseconds: number[];
-  /** For each peer, the median of its time over Tutti's in the same repeat. */
-  ratios: number[];
-}
-
-async function race(contenders: Contender[], cell: Cell, repeats: number): Promise<Outcome> {
-  const rounds: number[] = [];
-  for (const contender of contenders) rounds.push(await contender.calibrate(cell));
-  const times: number[][] = contenders.map(() => []);
-  const checksums = new Set<number>();
-  for (let repeat = 0; repeat < repeats; repeat++) {
-    for (const [index, contender] of contenders.entries()) {
-      const { microseconds, checksum } = await contender.time(cell, rounds[index]);
-      times[index].push(microseconds);
-      checksums.add(checksum);
-    }
-  }
-  if (checksums.size > 1) throw new Error(`results differ for ${cell.operation}: ${[...checksums].join(", ")}`);
-  const ratios = times.slice(1).map((own) => median(own.map((time, repeat) => time / times[0][repeat])));
-  return { microseconds: times.map(median), ratios };
 }
 
 const geometricMean = (values: number[]): number =>
@@ -94,7 +68,12 @@ async function runCase(bench: Bench, benchCase: Case): Promise<void> {
     for (const cell of benchCase.cells) outcomes.push(await race(contenders, cell, 2 * bench.settings.repeats + 1));
 
     const peers = contenders.slice(1);
-    const header = ["Call", "Size", ...contenders.map(({ name }) => `${name} µs`), ...peers.map(({ name }) => `${name} / Tutti`)];
+    const header = [
+      "Call",
+      "Size",
+      ...contenders.map(({ name }) => `${name} µs`),
+      ...peers.map(({ name }) => `${name} / Tutti`),
+    ];
     const rows = benchCase.cells.map(({ operation, bytes }, index) => [
       operation,
       operation === "object" || operation === "barrier" ? "" : sizeLabel(bytes),

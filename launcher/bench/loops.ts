@@ -48,7 +48,12 @@ export class Buffers {
 type Loop = (comm: Communicator, buffers: Buffers, rounds: number) => Promise<void>;
 
 /** The first and the last rank, which are on different hosts if any are. A round is one way. */
-async function bounce(comm: Communicator, value: unknown, into: Float64Array | undefined, rounds: number): Promise<void> {
+async function bounce(
+  comm: Communicator,
+  value: unknown,
+  into: Float64Array | undefined,
+  rounds: number,
+): Promise<void> {
   const last = comm.size - 1;
   if (comm.rank !== 0 && comm.rank !== last) return;
   const peer = last - comm.rank;
@@ -61,7 +66,8 @@ async function bounce(comm: Communicator, value: unknown, into: Float64Array | u
 // The root moves on each round, so that it cannot run ahead of the others.
 const LOOPS: Record<Operation, Loop> = {
   pingpong: (comm, { outgoing, into }, rounds) => bounce(comm, outgoing[0], into, rounds),
-  object: (comm, _, rounds) => bounce(comm, { id: 7, name: "task", done: false, values: [1.5, 2.5, 3.5] }, undefined, rounds),
+  object: (comm, _, rounds) =>
+    bounce(comm, { id: 7, name: "task", done: false, values: [1.5, 2.5, 3.5] }, undefined, rounds),
   async broadcast(comm, { incoming: [value], into }, rounds) {
     for (let round = 0; round < rounds; round++) await comm.broadcast(value, { root: round % comm.size, into });
   },
@@ -98,7 +104,12 @@ const LOOPS: Record<Operation, Loop> = {
 };
 
 /** Microseconds a round, by the slowest rank's clock. */
-export async function timeRounds(comm: Communicator, operation: Operation, buffers: Buffers, rounds: number): Promise<number> {
+export async function timeRounds(
+  comm: Communicator,
+  operation: Operation,
+  buffers: Buffers,
+  rounds: number,
+): Promise<number> {
   await comm.barrier();
   const start = performance.now();
   await LOOPS[operation](comm, buffers, rounds);
