@@ -2,8 +2,10 @@ import { spawnSync } from "node:child_process";
 import { rm } from "node:fs/promises";
 import { bundle } from "./bundle.ts";
 import { compileKernels } from "./compile-kernels.ts";
+import { generateParsers } from "./generate-parsers.ts";
 
 await rm("dist", { recursive: true, force: true });
 await compileKernels();
+await generateParsers();
 await bundle();
 process.exitCode = spawnSync("tsc", ["--noCheck"], { stdio: "inherit" }).status ?? 1;

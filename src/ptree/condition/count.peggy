@@ -1,0 +1,6 @@
+// extends ./condition.peggy
+
+Start = _ @Condition _
+
+Term = Factor
+Keyword = ConditionKeyword
