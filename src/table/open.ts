@@ -6,12 +6,21 @@ import { together } from "./agree.ts";
 import type { ColumnRequest, Feeder } from "./feeder.ts";
 import { looksLikeBed, openBed } from "./feeders/bed.ts";
 import { openDelimited } from "./feeders/delimited.ts";
-import { fileError, type InputFile, localFiles } from "./files.ts";
+import { type Files, fileError, type InputFile, localFiles } from "./files.ts";
 import { readShard } from "./read.ts";
 import { Selector } from "./select.ts";
 import { Spool } from "./spool.ts";
 import { bytesAt, headOf, openSource } from "./text/source.ts";
-import { type ColumnsFor, FORMATS, type Format, type OpenOptions, type Shard, type Table } from "./types.ts";
+import {
+  type ColumnsFor,
+  DATASET_MAGIC,
+  FORMATS,
+  type Format,
+  type OpenedFeeder,
+  type OpenOptions,
+  type Shard,
+  type Table,
+} from "./types.ts";
 import { offsetsOf } from "./values/times.ts";
 
 const STANDARD_INPUT = "-";
@@ -27,11 +36,6 @@ const ENDINGS: Readonly<Record<string, Format>> = {
   json: "jsonl",
   parquet: "parquet",
 };
-
-interface Opened {
-  readonly feeder: Feeder;
-  readonly format?: Format;
-}
 
 /** The ending that tells a file's format: csv for a.CSV.gz. */
 export function endingOf(path: string): string {
@@ -74,19 +78,20 @@ async function shareStream(comm: Communicator, path: string, name: string): Prom
   return spool;
 }
 
-async function openFile(
-  comm: Communicator,
-  path: string,
-  name: string,
-  { files = localFiles }: OpenOptions,
-): Promise<InputFile> {
-  const status = await together(comm, () =>
-    comm.rank === 0 && path !== STANDARD_INPUT ? files.stat(path) : undefined,
-  );
-  const kind = await comm.broadcast(path === STANDARD_INPUT ? "stream" : status?.kind);
+async function kindOf(path: string, name: string, files: Files): Promise<"file" | "stream" | "dataset"> {
+  const kind = path === STANDARD_INPUT ? "stream" : (await files.stat(path))?.kind;
   if (kind === undefined) throw new InputError(`cannot read ${name}: no such file`);
   if (kind === "folder") throw new InputError(`${name} is a folder, not a table`);
-  if (kind === "stream") return shareStream(comm, path, name);
+  if (kind === "stream") return kind;
+  const file = await files.open(path);
+  try {
+    return (await bytesAt(file, 0, DATASET_MAGIC.length)).toString("latin1") === DATASET_MAGIC ? "dataset" : kind;
+  } finally {
+    await file.close();
+  }
+}
+
+async function openEverywhere(comm: Communicator, path: string, name: string, files: Files): Promise<InputFile> {
   let file: InputFile | undefined;
   try {
     await together(comm, async () => {
@@ -110,7 +115,12 @@ function formatFromContent(start: string): Format {
   return looksLikeBed(start) ? "bed" : "csv";
 }
 
-async function openFeeder(comm: Communicator, file: InputFile, name: string, options: OpenOptions): Promise<Opened> {
+async function openFeeder(
+  comm: Communicator,
+  file: InputFile,
+  name: string,
+  options: OpenOptions,
+): Promise<OpenedFeeder> {
   const ending = endingOf(name);
   const stated = options.format ?? ENDINGS[ending];
   if (stated === "parquet" || (await bytesAt(file, 0, 5)).toString("latin1") === "PAR1\u0015") {
@@ -131,7 +141,7 @@ async function openFeeder(comm: Communicator, file: InputFile, name: string, opt
   }
 }
 
-function tableOf(comm: Communicator, { feeder, format }: Opened, options: OpenOptions, file?: InputFile): Table {
+function tableOf(comm: Communicator, { feeder, format }: OpenedFeeder, options: OpenOptions, file?: InputFile): Table {
   const selector = new Selector(
     feeder.name,
     feeder.columns.map(({ name }) => name),
@@ -170,7 +180,15 @@ export async function openTable(
   if (typeof source !== "string") return tableOf(comm, { feeder: source }, options);
   const name = options.name ?? (source === STANDARD_INPUT ? "standard input" : source);
   return withDuplicate(comm, async (own) => {
-    const file = await openFile(own, source, name, options);
+    const { files = localFiles, openDataset } = options;
+    const kind = await own.broadcast(
+      await together(own, () => (own.rank === 0 ? kindOf(source, name, files) : undefined)),
+    );
+    if (kind === "dataset") {
+      if (!openDataset) throw new InputError(`${name} is a captured dataset; open it through tutti/table`);
+      return tableOf(comm, await openDataset(own, source, options), options);
+    }
+    const file = await (kind === "stream" ? shareStream(own, source, name) : openEverywhere(own, source, name, files));
     try {
       return tableOf(comm, await together(own, () => openFeeder(own, file, name, options)), options, file);
     } catch (error) {

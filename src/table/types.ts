@@ -1,5 +1,6 @@
+import type { Communicator } from "../comm/index.ts";
 import type { CategoryColumn, Cell, Column, NumberArray, NumberColumn, TextColumn, Vector } from "./columns.ts";
-import type { ColumnInfo, ColumnRequest } from "./feeder.ts";
+import type { ColumnInfo, ColumnRequest, Feeder } from "./feeder.ts";
 import type { Files } from "./files.ts";
 
 export const FORMATS = ["csv", "bed", "arff", "jsonl", "parquet"] as const;
@@ -24,7 +25,17 @@ export interface InputOptions {
   readonly skip?: number;
 }
 
+/** The first bytes of a captured dataset. */
+export const DATASET_MAGIC = "\x89TUTTI\r\n";
+
+export interface OpenedFeeder {
+  readonly feeder: Feeder;
+  readonly format?: Format;
+}
+
 export interface OpenOptions extends InputOptions {
+  /** Collective. Opens a captured dataset, which a layer above this one understands. */
+  readonly openDataset?: (comm: Communicator, path: string, options: OpenOptions) => Promise<OpenedFeeder>;
   readonly files?: Files;
   /** Names the source in messages in place of its path, and lends its ending. */
   readonly name?: string;

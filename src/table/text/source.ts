@@ -27,6 +27,7 @@ const GZIP_SAMPLE_BYTES = 64 * 1024;
 const DETECTION_BYTES = 16 * 1024;
 const UTF8 = "UTF-8";
 const UNSUPPORTED = [
+  ["895455545449", "a captured dataset, which must be named as a file and not piped"],
   ["504b0304", "a workbook or a ZIP archive; save the sheet as CSV, or unpack it"],
   ["d0cf11e0", "an Excel workbook; save the sheet as CSV"],
   ["28b52ffd", "compressed with zstd; unpack it into a pipe, and name - as the file"],
