@@ -98,7 +98,8 @@ describe.each([1, 2, 3, 7])("on %i ranks", (size) => {
     const groups = maximalGroups(intervals, "half-open");
     const names = groups.map(({ members }) => members.map((row) => `gène${row}`));
     const lines = groups.map(({ by, start, end }, i) => {
-      return `${i + 1},${by},${start},${end},${names[i].length},"${names[i].join(";")}"\n`;
+      const quote = names[i].length > 1 ? '"' : "";
+      return `${i + 1},${by},${start},${end},${names[i].length},${quote}${names[i].join(";")}${quote}\n`;
     });
     expect(readFileSync(output, "utf8")).toBe(`group,chrom,start,end,size,members\n${lines.join("")}`);
     expect(report).toMatchObject(countsOf(intervals, "half-open"));
