@@ -141,7 +141,8 @@ export class PmiClient {
 
 function isSocket(fd: number): boolean {
   try {
-    return fstatSync(fd).isSocket();
+    // After a plain stat of a socket, Node's `realpathSync` stops following links, and `require` with it.
+    return fstatSync(fd, { bigint: true }).isSocket();
   } catch {
     return false;
   }
