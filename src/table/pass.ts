@@ -10,8 +10,8 @@ import type { ColumnRequest, Feeder } from "./feeder.ts";
 import { ReadSpace, type Spans } from "./spans.ts";
 import type { OpenOptions } from "./types.ts";
 import { Gaps } from "./values/gaps.ts";
-import type { Spelling, Trait } from "./values/reading.ts";
-import { emptySurvey, type Sighting, type Survey } from "./values/survey.ts";
+import type { Spelling } from "./values/reading.ts";
+import { mergeSurveys, type Survey } from "./values/survey.ts";
 import { isColumn, lengthOf } from "./vectors.ts";
 
 /** How one requested column is to be collected. */
@@ -62,17 +62,6 @@ function suits(vector: Vector, { request, kind }: Plan): vector is Column {
 function withLines({ first, decimals }: Survey, feeder: Feeder): Survey {
   const sightings = Object.entries(first).map(([trait, at]) => [trait, { ...at, line: feeder.lineOf?.(at.row) }]);
   return { first: Object.fromEntries(sightings), decimals };
-}
-
-function merge(surveys: readonly (Survey | undefined)[], firstRows: readonly number[]): Survey {
-  const whole = emptySurvey();
-  surveys.forEach((survey, rank) => {
-    whole.decimals = Math.max(whole.decimals, survey?.decimals ?? 0);
-    for (const [trait, at] of Object.entries(survey?.first ?? {}) as [Trait, Sighting][]) {
-      whole.first[trait] ??= { ...at, row: firstRows[rank] + at.row };
-    }
-  });
-  return whole;
 }
 
 /** Collective. Runs the feeder once, and tells every rank what the others found. */
@@ -138,7 +127,7 @@ export async function runPass(
   const columns = builders.map((builder, index) => ({
     builder,
     finished: finished[index],
-    survey: merge(
+    survey: mergeSurveys(
       reports.map(({ surveys }) => surveys[index]),
       firstRows,
     ),

@@ -253,6 +253,49 @@ describe("types and gaps are those of the whole column", () => {
     expect(await column(cells)).toEqual(cells.map((cell) => new Date(cell).toISOString()));
   });
 
+  test("integers of every length, among gaps and signs", async () => {
+    const cells = fc.sample(
+      fc.stringMatching(/^(-?[0-9]{1,3}|[0-9]{1,15}|[0-9]{1,15}|[0-9]{1,15}|[1-8][0-9]{15}|\?)$/),
+      { seed: 4, numRuns: 3000 },
+    );
+    expect(await column(cells, numbers)).toEqual(cells.map((cell) => (cell === "?" ? null : Number(cell) + 0)));
+  });
+
+  test("an exact read takes long digits for a double only if they are how it prints", async () => {
+    const printed = Array.from({ length: 300 }, (_, index) => String(Math.abs(Math.sin(index + 1)) * 7));
+    // Each column ends with a neighbour of a printed double.
+    const last = printed.map((text, index) => text.slice(0, -1) + ((Number(text.at(-1)) + (index % 3)) % 10));
+    const rows = [printed.map((_, index) => `c${index}`), printed, printed, last];
+    const table = await read(
+      lines(4, (row) => rows[row].join()),
+      { request: { exact: true } },
+    );
+    expect(table.kinds.map((kind) => kind === "number")).toEqual(
+      last.map((text) => String(Number(text)) === text.replace(/0+$/, "")),
+    );
+  });
+
+  test.each([
+    (y, m, d, clock) => `${d}/${m}/${y} ${clock}`,
+    (y, m, d, clock) =>
+      `${m}-${d}-${y} ${clock.replace(/^\d+/, (hour) => hour % 12 || 12)} ${Number.parseInt(clock, 10) < 12 ? "AM" : "PM"}`,
+    (y, m, d, clock) => `${d}.${m}.${String(y).slice(2)} ${clock}`,
+  ])("random local dates, spelling %#", async (spell) => {
+    const dates = fc.sample(
+      fc.date({ min: new Date("1970-01-01"), max: new Date("2060-01-01"), noInvalidDate: true }),
+      { seed: 2, numRuns: 400 },
+    );
+    const cells = dates.map((date) =>
+      spell(
+        date.getUTCFullYear(),
+        date.getUTCMonth() + 1,
+        date.getUTCDate(),
+        date.getUTCHours() + date.toISOString().slice(13, 19),
+      ),
+    );
+    expect(await column(cells, numbers)).toEqual(dates.map((date) => date.toISOString().slice(0, 19)));
+  });
+
   test("rare spellings", async () => {
     const rare = ["+5", ".5", "−2", "１２", '"1,234.5"', "1 234 567", "1E3", "-inf"];
     expect(await column(rare, numbers)).toEqual([5, 0.5, -2, 12, 1234.5, 1234567, 1000, -Infinity]);
@@ -373,6 +416,31 @@ describe("other formats", () => {
     expect((await read('{"a":1}\n{"a":2}\n{"a":}\n', { name: "t.jsonl" })).error).toMatch(
       "t.jsonl, line 3: this line is not JSON",
     );
+  });
+
+  test("random JSON Lines read as JSON.parse reads them", async () => {
+    const string = fc.string({
+      unit: fc.oneof(fc.constantFrom(...'a"\\/\n\t\b,:{}é€'), fc.string({ unit: "grapheme", maxLength: 1 })),
+    });
+    const fields = {
+      s: string,
+      'a "long" and odd key': string,
+      "a key of more than 16 bytes": fc.double({ noNaN: true, noDefaultInfinity: true }),
+      b: fc.option(fc.boolean()),
+    };
+    const objects = fc.sample(fc.record(fields, { requiredKeys: [] }), { seed: 6, numRuns: 2000 });
+    const ascii = (text) => text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+    const spellings = [
+      JSON.stringify,
+      (object) => ascii(JSON.stringify(object)),
+      (object) => JSON.stringify(object, null, 1).replaceAll("\n", ""),
+    ];
+    const table = await read(
+      lines(objects.length, (row) => spellings[row % 3](objects[row])),
+      { name: "t.jsonl" },
+    );
+    const cell = (value) => (typeof value === "boolean" ? String(value) : value === 0 ? 0 : (value ?? null));
+    expect(table.rows).toEqual(objects.map((object) => table.names.map((name) => cell(object[name]))));
   });
 
   test("Parquet keeps decimals, 64-bit integers and microseconds", async () => {

@@ -1,11 +1,11 @@
 import type { Communicator } from "../../comm/index.ts";
-import { sharedDictionary } from "../../parallel/index.ts";
+import { withDuplicate } from "../../parallel/index.ts";
 import type { CategoryColumn, Codes } from "../columns.ts";
 import type { Spans } from "../spans.ts";
 import { type CodesType, codesFor } from "../vectors.ts";
 import { bytesOf, Region } from "../workspace.ts";
 import { Builder, Growing } from "./builder.ts";
-import { arrangeLabels } from "./labels.ts";
+import { agreeOnLabels } from "./labels.ts";
 
 const SLOT_BYTES = 16;
 const FIRST_BITS = 6;
@@ -60,20 +60,12 @@ export class CategoryBuilder extends Builder {
   }
 
   /** Collective. `missing` counts this shard's gaps only. */
-  async finish(comm: Communicator): Promise<CategoryColumn> {
-    const local = this.localLabels();
-    const shared = await sharedDictionary(
-      comm,
-      local.filter((label) => label !== null),
-    );
-    const { codeOf, ...dictionary } = arrangeLabels(shared.values, this.site, this);
-    const map = new (codesFor(dictionary.labels.length - 1))(local.length + 1);
-    let known = 0;
-    local.forEach((label, index) => {
-      if (label !== null) map[index + 1] = codeOf[shared.codes[known++]];
+  finish(comm: Communicator): Promise<CategoryColumn> {
+    return withDuplicate(comm, async (comm) => {
+      const { map, ...dictionary } = await agreeOnLabels(comm, this, this.site, this.spellings());
+      const { name, declared } = this.info;
+      return { kind: "category", name, ...dictionary, ...(declared && { declared }), ...this.translate(map) };
     });
-    const { name, declared } = this.info;
-    return { kind: "category", name, ...dictionary, ...(declared && { declared }), ...this.translate(map) };
   }
 
   private staged(type: CodesType, address: number, length: number): Codes {
@@ -95,17 +87,16 @@ export class CategoryBuilder extends Builder {
     this.codes.append(narrow);
   }
 
-  private localLabels(): (string | null)[] {
-    const { space, gaps, hints } = this.site;
-    const bounds = this.offsets.address / 4;
-    const { address } = this.pool;
-    return Array.from({ length: this.count }, (_, index) => {
-      const [start, end] = [space.words[bounds + index], space.words[bounds + index + 1]];
-      const label = space.text(address + start, address + end);
-      if (label === null || gaps.always.has(label)) return null;
-      // An accent is the same whether it was typed as one character or as two.
-      return hints && !this.request.exact && label.length !== end - start ? label.normalize() : label;
-    });
+  /** This rank's distinct cells, in the order of their codes. */
+  private spellings(): Spans {
+    const { space } = this.site;
+    const { count, pool } = this;
+    const ends = space.reserve(4 * (count + 1));
+    const offsets = this.offsets.address / 4;
+    // No separators lie between them, so each ends a byte after the next one's would-be separator.
+    for (let index = 0; index <= count; index++)
+      space.words[ends / 4 + index] = pool.address + space.words[offsets + index] - 1;
+    return { kind: "spans", ends, stride: 4, trim: -1, rows: count, bytes: pool.size };
   }
 
   private translate(map: Codes): { codes: Codes; missing: number } {

@@ -1,51 +1,99 @@
-import type { CategoryColumn, NumberFormat } from "../columns.ts";
+// Works out a category column's type, gaps and order from the distinct cells of all ranks.
+import type { Communicator } from "../../comm/index.ts";
+import { sharedDictionary } from "../../parallel/index.ts";
+import type { CategoryColumn, Codes, NumberColumn } from "../columns.ts";
+import type { Spans } from "../spans.ts";
 import { formatValue } from "../values/format.ts";
 import { isTwoLetterCode, NOT_AVAILABLE } from "../values/gaps.ts";
-import { judge, looksLikeCodes, surveyCells } from "../values/survey.ts";
+import type { Spelling } from "../values/reading.ts";
+import { judge, looksLikeCodes, mergeSurveys } from "../values/survey.ts";
+import { codesFor } from "../vectors.ts";
 import type { Builder, Site } from "./builder.ts";
+import { NumberBuilder } from "./numbers.ts";
 
-interface Arrangement extends Pick<CategoryColumn, "type" | "labels" | "numbers"> {
-  /** The code of each of the spellings. */
-  readonly codeOf: Uint32Array;
+interface Labels extends Pick<CategoryColumn, "type" | "labels" | "numbers"> {
+  /** The shared code for each of this rank's own, which count from 1. */
+  readonly map: Codes;
 }
 
-function asText(spellings: readonly string[], isGap: (spelling: string) => boolean): Arrangement {
-  const labels = [""];
-  const codeOf = Uint32Array.from(spellings, (spelling) => (isGap(spelling) ? 0 : labels.push(spelling) - 1));
-  return { type: "text", labels, codeOf };
-}
-
-function asNumbers(name: string, spelled: Float64Array, format: NumberFormat): Arrangement {
-  const sorted = spelled.filter((value) => !Number.isNaN(value)).sort();
-  const values = Float64Array.from([Number.NaN, ...sorted.filter((value, index) => value !== sorted[index - 1])]);
-  const codes = new Map(Array.from(values, (value, code) => [value, code]));
-  return {
-    type: format.type,
-    labels: Array.from(values, (value) => formatValue(value, format)),
-    numbers: { kind: "number", name, missing: 1, ...format, values },
-    codeOf: Uint32Array.from(spelled, (value) => codes.get(value)!),
-  };
-}
-
-/** Works out a category column's type, gaps and order from the sorted spellings that occur in the whole table. */
-export function arrangeLabels(spellings: readonly string[], { gaps, hints }: Site, column: Builder): Arrangement {
-  const { info, request } = column;
-  if (!hints && info.type === "text") return asText(spellings, () => false);
-
-  const isMarker = (spelling: string): boolean => gaps.amongNumbers.has(spelling);
-  const cells = spellings.filter((spelling) => !isMarker(spelling));
-  let { survey, values } = surveyCells(cells, column.spelling);
-  let verdict = judge(survey, column.spelling, hints ?? {});
-  if ("format" in verdict && verdict.spelling !== column.spelling) {
-    ({ survey, values } = surveyCells(cells, verdict.spelling));
-    verdict = judge(survey, verdict.spelling, hints ?? {});
+/** The values in two ascending arrays, in order and once each. NaN, which sorts last, is left out. */
+function union(a: Float64Array, b: Float64Array): Float64Array {
+  const all = new Float64Array(a.length + b.length);
+  let count = 0;
+  for (let i = 0, j = 0; i + j < all.length; ) {
+    const value = j === b.length || a[i] <= b[j] ? a[i++] : b[j++];
+    if (!Number.isNaN(value) && (count === 0 || value !== all[count - 1])) all[count++] = value;
   }
-  if ("objection" in verdict || (cells.length === 0 && spellings.includes("-"))) {
-    const namibia = cells.length > 0 && cells.every(isTwoLetterCode);
-    return asText(spellings, (spelling) => gaps.byDefault && !namibia && spelling === NOT_AVAILABLE);
+  return all.subarray(0, count);
+}
+
+function unionOfAll(runs: readonly Float64Array[]): Float64Array {
+  const half = runs.length >> 1;
+  return half === 0 ? runs[0] : union(unionOfAll(runs.slice(0, half)), unionOfAll(runs.slice(half)));
+}
+
+async function asNumbers(comm: Communicator, spelled: NumberColumn): Promise<Labels> {
+  const distinct = unionOfAll(await comm.allgather(union(spelled.values.toSorted(), new Float64Array())));
+  const values = new Float64Array(distinct.length + 1).fill(Number.NaN, 0, 1);
+  values.set(distinct, 1);
+  const map = new (codesFor(distinct.length))(spelled.values.length + 1);
+  spelled.values.forEach((value, index) => {
+    let code = 0;
+    for (let step = 2 ** (31 - Math.clz32(values.length)); step > 0; step >>>= 1) {
+      if (code + step < values.length && values[code + step] <= value) code += step;
+    }
+    map[index + 1] = code;
+  });
+  const labels: string[] = [];
+  for (const value of values) labels.push(formatValue(value, spelled));
+  return { type: spelled.type, labels, numbers: { ...spelled, missing: 1, values }, map };
+}
+
+async function asText(
+  comm: Communicator,
+  column: Builder,
+  site: Site,
+  cells: Spans,
+  numeric: boolean,
+): Promise<Labels> {
+  const { space, gaps, hints } = site;
+  const markers = numeric ? gaps.amongNumbers : gaps.always;
+  const own: number[] = [];
+  const texts: string[] = [];
+  for (let index = 0; index < cells.rows; index++) {
+    const text = space.cell(cells, index);
+    if (text === null || markers.has(text)) continue;
+    own.push(index + 1);
+    // An accent is the same whether it was typed as one character or as two.
+    texts.push(hints && !column.request.exact ? text.normalize() : text);
   }
-  if (looksLikeCodes(survey, request.exact)) return asText(spellings, isMarker);
-  let next = 0;
-  const spelled = Float64Array.from(spellings, (spelling) => (isMarker(spelling) ? Number.NaN : values[next++]));
-  return asNumbers(info.name, spelled, verdict.format);
+  const { values, codes } = await sharedDictionary(comm, texts);
+  const namibia = values.length > 1 && values.every(isTwoLetterCode);
+  const gap = gaps.byDefault && !namibia ? values.indexOf(NOT_AVAILABLE) : -1;
+  const labels = [""].concat(gap < 0 ? values : values.toSpliced(gap, 1));
+  const map = new (codesFor(labels.length - 1))(cells.rows + 1);
+  codes.forEach((code, index) => {
+    map[own[index]] = code === gap ? 0 : gap >= 0 && code > gap ? code : code + 1;
+  });
+  return { type: "text", labels, map };
+}
+
+/** Collective. */
+export async function agreeOnLabels(
+  comm: Communicator,
+  column: Builder,
+  site: Site,
+  cells: Spans,
+  spelling: Spelling = column.spelling,
+): Promise<Labels> {
+  if (!site.hints && column.info.type === "text") return asText(comm, column, site, cells, false);
+  const numbers = new NumberBuilder(site, column.info, column.request, spelling);
+  numbers.addSpans(cells);
+  const survey = mergeSurveys(await comm.allgather(numbers.survey));
+  const verdict = judge(survey, spelling, site.hints ?? {});
+  const onlyGaps = Object.keys(survey.first).every((trait) => trait === "gap");
+  if ("objection" in verdict || (onlyGaps && site.hints)) return asText(comm, column, site, cells, false);
+  if (looksLikeCodes(survey, column.request.exact)) return asText(comm, column, site, cells, true);
+  if (verdict.spelling !== spelling) return agreeOnLabels(comm, column, site, cells, verdict.spelling);
+  return asNumbers(comm, numbers.finish(verdict.format));
 }

@@ -12,13 +12,19 @@ const SHAPES = {
   digits: 2,
   fraction: 4,
   threeDecimals: 8,
-  leadingZero: 16,
+  code: 16,
   long: 32,
   date: 64,
   datetime: 128,
   zoned: 256,
   time: 512,
+  dmy: 1024,
+  mdy: 2048,
+  dayOrMonth: 4096,
 };
+/** As in src/kernels/assembly/table/times.ts. */
+const ORDERS = { ymd: 0, dmy: 1, mdy: 2 };
+const STATED = 4;
 const SHORT_KEY_BYTES = 7;
 const GAP: Reading = { value: Number.NaN, decimals: 0, traits: ["gap"] };
 
@@ -49,6 +55,8 @@ export class NumberBuilder extends Builder {
     if (survey.first.text) return;
     const out = space.staging.fit(8 * rows);
     const mark = this.spelling.mark.charCodeAt(0);
+    const order =
+      ORDERS[this.spelling.order] && ORDERS[this.spelling.order] | (this.spelling.stated.dateOrder ? STATED : 0);
     const markersFirst = this.numericMarkers.length > 0;
     for (let row = 0; ; row++) {
       row = survey.first.number
@@ -64,7 +72,18 @@ export class NumberBuilder extends Builder {
             markersFirst,
             mark,
           )
-        : space.kernel.parseTimes(ends, stride, trim, row, rows, out, this.allowed, this.markerKeys, markersFirst);
+        : space.kernel.parseTimes(
+            ends,
+            stride,
+            trim,
+            row,
+            rows,
+            out,
+            this.allowed,
+            this.markerKeys,
+            markersFirst,
+            order,
+          );
       if (row === rows) break;
       const text = space.cell(spans, row) ?? "";
       const reading = site.gaps.amongNumbers.has(text) ? GAP : readCell(text, this.spelling);
@@ -125,17 +144,12 @@ export class NumberBuilder extends Builder {
     if (this.numericMarkers.some((marker) => marker.length > SHORT_KEY_BYTES)) return 0;
     const { first } = this.survey;
     const point = this.spelling.mark === ".";
-    const seen: Record<keyof typeof SHAPES, unknown> = {
-      gap: first.gap,
+    const seen: Partial<Record<keyof typeof SHAPES, unknown>> = {
+      ...first,
       digits: first.number,
       fraction: point ? first.point : first.comma,
       threeDecimals: point ? first.pointOrThousands : first.commaOrThousands,
-      leadingZero: first.code,
-      long: first.rounded ?? !(this.request.exact && this.request.as === "auto"),
-      date: first.date,
-      datetime: first.datetime,
-      zoned: first.zoned,
-      time: first.time,
+      long: first.rounded ?? !(this.request.exact && this.request.as !== "number"),
     };
     return Object.entries(SHAPES).reduce(
       (all, [name, bit]) => (seen[name as keyof typeof SHAPES] ? all | bit : all),

@@ -16,7 +16,7 @@ export function cellReader(source: TextSource, layout: Layout): Pick<Feeder, "na
   return {
     name: source.name,
     read: (part: Part): AsyncIterable<Spans[]> =>
-      rows.read(part, (block) => part.requests.map(({ column }) => block.column(column))),
+      rows.read(part, (block) => [part.requests.map(({ column }) => block.column(column))]),
     lineOf: (row: number): number => rows.lineOf(row),
   };
 }

@@ -82,7 +82,7 @@ export function guessTypes(
   const spelling = spellingOf(options);
   const surveys = Array.from({ length: width }, (_, position) => {
     const cells = new Set(rows.map((row) => row[position] ?? "").filter((cell) => !gaps.has(cell)));
-    return surveyCells(cells, spelling).survey;
+    return surveyCells([...cells], spelling);
   });
   const evidence = evidenceOf(surveys, { delimiter });
   const types = surveys.map((survey): ValueType => {

@@ -59,7 +59,7 @@ export class TextRows {
   }
 
   /** Collective. Yields what `convert` makes of each block of this rank's part; it may throw a Fault. */
-  async *read<Batch>(part: Omit<Part, "requests">, convert: (block: Block) => Batch): AsyncGenerator<Batch> {
+  async *read<Batch>(part: Omit<Part, "requests">, convert: (block: Block) => Iterable<Batch>): AsyncGenerator<Batch> {
     const { source, layout } = this;
     const { comm } = part;
     const share = blockRange(comm, Math.max(0, (layout.end ?? source.size) - layout.start));
@@ -77,7 +77,7 @@ export class TextRows {
         for (let block = await scanner.next(limit); block; block = await scanner.next(limit)) {
           self.index.add(block);
           part.progress(Math.min(1, (scanner.position - from) / (share.end - share.start || 1)));
-          yield convert(block);
+          for (const batch of convert(block)) yield batch;
         }
         return { start, stop: scanner.position, lines: scanner.line };
       } catch (error) {

@@ -216,7 +216,7 @@ export class Scanner {
     return {
       rows,
       line,
-      rowLines: lines === rows ? undefined : space.words.subarray(table, table + rows),
+      rowLines: lines === rows ? undefined : space.words.slice(table, table + rows),
       column: (position: number): Spans => {
         const trim = position === width - 1 ? crlf : 0;
         return { kind: "spans", ends: ends + 4 * position, stride: 4 * width, trim, rows, bytes: stop - from };

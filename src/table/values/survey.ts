@@ -37,16 +37,23 @@ export function note(survey: Survey, row: number, text: string, { traits, decima
 }
 
 /** Reads cells up to the first that is text. */
-export function surveyCells(cells: Iterable<string>, spelling: Spelling): { survey: Survey; values: number[] } {
+export function surveyCells(cells: readonly string[], spelling: Spelling): Survey {
   const survey = emptySurvey();
-  const values: number[] = [];
-  for (const cell of cells) {
-    const reading = readCell(cell, spelling);
-    note(survey, values.length, cell, reading);
-    if (survey.first.text) break;
-    values.push(reading.value);
-  }
-  return { survey, values };
+  for (let row = 0; row < cells.length && !survey.first.text; row++)
+    note(survey, row, cells[row], readCell(cells[row], spelling));
+  return survey;
+}
+
+/** Joins the surveys of parts that start at `firstRows`. */
+export function mergeSurveys(surveys: readonly (Survey | undefined)[], firstRows: readonly number[] = []): Survey {
+  const whole = emptySurvey();
+  surveys.forEach((survey, part) => {
+    whole.decimals = Math.max(whole.decimals, survey?.decimals ?? 0);
+    for (const [trait, at] of Object.entries(survey?.first ?? {}) as [Trait, Sighting][]) {
+      whole.first[trait] ??= { ...at, row: (firstRows[part] ?? 0) + at.row };
+    }
+  });
+  return whole;
 }
 
 export function placeOf({ row, line }: Omit<Sighting, "text">): string {

@@ -5,13 +5,18 @@ export const DIGITS = 2;
 export const FRACTION = 4;
 /** Such as 1.234, which could also be a thousand and more. */
 export const THREE_DECIMALS = 8;
-export const LEADING_ZERO = 16;
+/** Such as 08123, or a year of two digits. */
+export const CODE = 16;
 /** More digits than a double is sure to keep. */
 export const LONG = 32;
 export const DATE = 64;
 export const DATETIME = 128;
 export const ZONED = 256;
 export const TIME = 512;
+export const DAY_FIRST = 1024;
+export const MONTH_FIRST = 2048;
+/** Such as 03/04/2020. */
+export const DAY_OR_MONTH = 4096;
 
 /** Up to seven bytes and their count, in one word that is never 0. */
 export function shortKey(start: usize, length: usize): u64 {

@@ -1,4 +1,4 @@
-import { DIGITS, digitAt, FRACTION, GAP, isGap, LEADING_ZERO, LONG, THREE_DECIMALS } from "./cells";
+import { CODE, DIGITS, digitAt, FRACTION, GAP, isGap, LONG, THREE_DECIMALS } from "./cells";
 import { MAX_EXACT_POWER, powerOfTen } from "./powers";
 
 const MINUS: u32 = 45;
@@ -23,7 +23,7 @@ export function takeDecimals(): i32 {
 function shapeOf(whole: i32, fraction: i32, first: u32): i32 {
   const zero = i32(first == 48);
   const grouped = i32(fraction == 3) & i32(u32(whole - 1) < 3) & (zero ^ 1);
-  return DIGITS | select(FRACTION << grouped, 0, fraction > 0) | select(LEADING_ZERO, 0, zero & i32(whole > 1));
+  return DIGITS | select(FRACTION << grouped, 0, fraction > 0) | select(CODE, 0, zero & i32(whole > 1));
 }
 
 function upperHalf(value: f64): f64 {
@@ -31,17 +31,31 @@ function upperHalf(value: f64): f64 {
   return scaled - (scaled - value);
 }
 
+/** What `divide` rounded away, in units of the dividend. */
+let residue: f64 = 0;
+
 /** Correctly rounded, by dividing in twice the precision (Dekker). NaN where that is too near a tie to tell. */
 function divide(mantissa: u64, divisor: f64): f64 {
-  const high = f64(i64(mantissa >> 11)) * 2048;
+  const below = select<u64>(2047, 0, mantissa > MAX_SAFE);
+  const high = mantissa > MAX_SAFE ? f64(i64(mantissa >> 11)) * 2048 : f64(i64(mantissa));
   const quotient = high / divisor;
   const product = quotient * divisor;
   const q = upperHalf(quotient);
   const d = upperHalf(divisor);
   const lost = q * d - product + q * (divisor - d) + (quotient - q) * d + (quotient - q) * (divisor - d);
-  const correction = (high - product - lost + f64(i32(mantissa & 2047))) / divisor;
+  const remainder = high - product - lost + f64(i32(mantissa & below));
+  const correction = remainder / divisor;
   const result = quotient + correction * 1.000000001;
+  residue = remainder + (quotient - result) * divisor;
   return result == quotient + correction * 0.999999999 ? result : NaN;
+}
+
+/** Whether `value` prints as the digits it came from: no other as long is nearer, and none shorter rounds to it. */
+function printsAs(mantissa: u64, divisor: f64, value: f64): bool {
+  const exponent = reinterpret<u64>(value) & 0x7ff0000000000000;
+  const halfStep = reinterpret<f64>(exponent - (u64(53) << 52)) * divisor * 1.000001;
+  const last = f64(i32(mantissa % 10)) - residue;
+  return abs(residue) < 0.499999 && last > halfStep && 10 - last > halfStep;
 }
 
 function areEightDigits(word: u64): bool {
@@ -55,7 +69,7 @@ function eightDigits(word: u64): u64 {
 }
 
 /** Up to 19 digits and an exponent, or NaN. */
-function parseLong(start: usize, end: usize, mark: u32): f64 {
+function parseLong(start: usize, end: usize, mark: u32, allowed: i32): f64 {
   let mantissa: u64 = 0;
   let at = start;
   for (; at < end && digitAt(at) <= 9; at++) mantissa = mantissa * 10 + digitAt(at);
@@ -73,6 +87,13 @@ function parseLong(start: usize, end: usize, mark: u32): f64 {
     for (; at + 8 <= end && areEightDigits(load<u64>(at)); at += 8) {
       mantissa = mantissa * 100000000 + inline.always(eightDigits(load<u64>(at)));
     }
+    if (at < end && end - at < 8 && end - significant >= 8 && areEightDigits(load<u64>(end - 8))) {
+      // The last few digits in one step, since a loop over them would end unpredictably.
+      const rest = i32(end - at);
+      const word = load<u64>(end - 8) & (u64(-1) << (64 - 8 * rest));
+      mantissa = mantissa * u64(i64(powerOfTen(rest))) + inline.always(eightDigits(word));
+      at = end;
+    }
     for (; at < end && digitAt(at) <= 9; at++) mantissa = mantissa * 10 + digitAt(at);
     fraction = i32(at - first);
     digits += i32(at - significant);
@@ -82,20 +103,55 @@ function parseLong(start: usize, end: usize, mark: u32): f64 {
   longShape = inline.always(shapeOf(whole, fraction, load<u8>(start)));
   if (at < end) {
     const sign = u32(load<u8>(at, 1));
-    if ((load<u8>(at) | 32) != 101 || (sign != MINUS && sign != PLUS) || end - at != 4) return NaN;
-    if (digitAt(at + 2) > 9 || digitAt(at + 3) > 9) return NaN;
-    const exponent = i32(digitAt(at + 2) * 10 + digitAt(at + 3));
+    if ((load<u8>(at) | 32) != 101) return NaN;
+    at += sign == MINUS || sign == PLUS ? 2 : 1;
+    if (u32(end - at - 1) > 1 || digitAt(at) > 9 || digitAt(end - 1) > 9) return NaN;
+    const exponent = i32(end - at == 2 ? digitAt(at) * 10 + digitAt(at + 1) : digitAt(at));
     scale += sign == MINUS ? exponent : -exponent;
     if (longShape & THREE_DECIMALS) longShape ^= THREE_DECIMALS | FRACTION;
   }
   if (abs(scale) > MAX_EXACT_POWER) return NaN;
-  if (digits > 15 && fraction > 0) longShape |= LONG;
   longDecimals = scale;
   const power = powerOfTen(abs(scale));
-  const exact = f64(i64(mantissa));
-  const value =
-    mantissa > MAX_SAFE ? (scale > 0 ? divide(mantissa, power) : NaN) : scale < 0 ? exact * power : exact / power;
+  const inDoubt = digits > 15 && !(allowed & LONG);
+  let value = f64(i64(mantissa));
+  if (mantissa <= MAX_SAFE && !inDoubt) value = scale < 0 ? value * power : value / power;
+  else value = scale > 0 ? inline.always(divide(mantissa, power)) : NaN;
+  if (inDoubt && !printsAs(mantissa, power, value)) longShape |= LONG;
   return value <= f64(MAX_SAFE) ? value : NaN;
+}
+
+/** Takes cells two at a time while both are integers of up to 15 digits with no sign, and returns the next row. */
+function takeIntegers(ends: usize, stride: usize, trim: usize, row: i32, rows: i32, out: usize): i32 {
+  const distances = i8x16(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+  const zeros = i8x16.splat(48);
+  const nines = i8x16.splat(9);
+  const tens = i16x8.splat(0x0a01);
+  const hundreds = i32x4.splat(0x00010064);
+  const myriads = i32x4.splat(0x00012710);
+  const upper = f64x2.splat(1e8);
+  for (let entry = ends + usize(row) * stride; row + 2 <= rows; row += 2, entry += 2 * stride) {
+    const beforeA = usize(load<u32>(entry));
+    const beforeB = usize(load<u32>(entry + stride));
+    const endA = usize(load<u32>(entry, 4)) - trim;
+    const endB = usize(load<u32>(entry + stride, 4)) - trim;
+    // One less than the lengths.
+    const lastA = u32(endA - beforeA - 2);
+    const lastB = u32(endB - beforeB - 2);
+    const a = v128.andnot(i8x16.sub(v128.load(endA - 16), zeros), i8x16.gt_s(distances, i8x16.splat(i8(lastA))));
+    const b = v128.andnot(i8x16.sub(v128.load(endB - 16), zeros), i8x16.gt_s(distances, i8x16.splat(i8(lastB))));
+    if (lastA > 14 || lastB > 14 || v128.any_true(i8x16.sub_sat_u(i8x16.max_u(a, b), nines))) break;
+    // A leading zero is the one way for "0" and a length above 1 to meet.
+    if (((u32(load<u8>(beforeA, 1)) - 48) << 4) + lastA - 1 < 15) break;
+    if (((u32(load<u8>(beforeB, 1)) - 48) << 4) + lastB - 1 < 15) break;
+    const foursA = i32x4.dot_i16x8_s(i16x8.shr_u(i16x8.mul(a, tens), 8), hundreds);
+    const foursB = i32x4.dot_i16x8_s(i16x8.shr_u(i16x8.mul(b, tens), 8), hundreds);
+    const eights = i32x4.dot_i16x8_s(i16x8.narrow_i32x4_u(foursA, foursB), myriads);
+    const high = f64x2.convert_low_i32x4_s(v128.shuffle<i32>(eights, eights, 0, 2, 0, 2));
+    const low = f64x2.convert_low_i32x4_s(v128.shuffle<i32>(eights, eights, 1, 3, 1, 3));
+    v128.store(out + (usize(row) << 3), f64x2.add(f64x2.mul(high, upper), low));
+  }
+  return row;
 }
 
 /**
@@ -122,7 +178,16 @@ export function parseNumbers(
   const hundreds = i32x4.splat(0x00010064);
   const myriads = i32x4.splat(0x00012710);
   let most = 0;
-  for (let entry = ends + usize(row) * stride; row < rows; row++, entry += stride) {
+  // The loop for integers is dropped when its runs are too short to pay for leaving it.
+  let credit = allowed & DIGITS && !tokensFirst ? 64 : 0;
+  for (; row < rows; row++) {
+    if (credit > 0) {
+      const next = takeIntegers(ends, stride, trim, row, rows, out);
+      credit += next - row - 4;
+      row = next;
+      if (row == rows) break;
+    }
+    const entry = ends + usize(row) * stride;
     const cell = usize(load<u32>(entry)) + 1;
     const end = usize(load<u32>(entry, 4)) - trim;
     const to = out + (usize(row) << 3);
@@ -172,8 +237,8 @@ export function parseNumbers(
           shape = inline.always(shapeOf(whole, fraction, load<u8>(start)));
         }
       }
-      if (!shape && length > 4) {
-        value = parseLong(start, end, mark);
+      if (!shape && length > 2) {
+        value = parseLong(start, end, mark, allowed);
         shape = longShape;
         fraction = longDecimals;
       }
