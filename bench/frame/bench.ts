@@ -67,7 +67,8 @@ export class Bench {
     console.log(`${text}\n`);
   }
 
-  private matches(title: string): boolean {
+  /** Whether `--cases` lets a case through, if only to make its data. */
+  matches(title: string): boolean {
     return this.settings.cases?.test(title) ?? true;
   }
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { runtimeFile } from "../../launcher/paths.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
 export const RESULTS = join(ROOT, "bench", "results");
@@ -32,7 +33,7 @@ export function peer(name: string): string {
 
 /** The command line that runs the built `tutti`. */
 export function tutti(...args: (string | number)[]): string[] {
-  return [process.execPath, join(ROOT, "dist", "tutti.js"), ...args.map(String)];
+  return [process.execPath, runtimeFile("tutti"), ...args.map(String)];
 }
 
 /** The command line that runs a Python script of `bench/peers/`. */
