@@ -10,6 +10,7 @@ const libraries: Record<string, string> = {
   launcher: "launcher/index.ts",
   parallel: "src/parallel/index.ts",
   table: "src/table/index.ts",
+  tkd: "src/jobs/tkd/index.ts",
 };
 
 /** `NAME.cjs` calls the `main` of these. `purpose` tells apart runs that use different code. */
