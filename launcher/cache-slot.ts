@@ -33,7 +33,7 @@ export class CacheSlot {
   }
 
   /** What is in the cache gets run, so a folder that anybody else has access to is not used. */
-  static open(kind: "programs" | "bytecode", key: string): CacheSlot | undefined {
+  static open(kind: "programs" | "bytecode" | "hashes", key: string): CacheSlot | undefined {
     return ifPossible(() => {
       const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "tutti", kind);
       mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,8 +1,8 @@
 // What a host needs, in three parcels that change at different rates: Tutti, the program's packages, the program.
 import { realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { runtimeFile } from "../paths.ts";
-import { dependencyNames, findPackage, isWithin, packageFiles, packageTree } from "./packages.ts";
+import { packageRoot, runtimeFile } from "../paths.ts";
+import { dependencyNames, findPackage, isWithin, type PackageTree, packageFiles, packageTree } from "./packages.ts";
 import { type Item, Parcel } from "./parcel.ts";
 
 /** What a remote host needs in order to run a program. All paths are absolute, on this machine. */
@@ -28,14 +28,21 @@ export interface Cargo {
 }
 
 /** Dependencies of Tutti that neither an agent nor a rank loads. */
-const LAUNCHER_ONLY = new Set(["cli-progress", "commander", "esbuild", "shlex", "ssh2"]);
+const LAUNCHER_ONLY = new Set([
+  "@observablehq/plot",
+  "cli-progress",
+  "commander",
+  "esbuild",
+  "linkedom",
+  "shlex",
+  "ssh2",
+]);
 /** Sources, types and Windows builds. Every other prebuilt binary goes: which one loads depends on the host's libc. */
 const NEVER_LOADED = /\.(map|[cm]?ts|md|h|hh|c|cc|S|asm|inc|tsbuildinfo)$|^win32$/;
 
 export async function packCargo({ shipment, script = "agent" }: CargoRequest): Promise<Cargo> {
-  const root = join(runtimeFile(script), "../..");
   const program = await shipment?.();
-  const runtime = packRuntime(root);
+  const runtime = packRuntime(packageRoot());
   const agent = runtime.hash + runtimeFile(script);
   if (program === undefined) return { parcels: [runtime], agent };
   const parcels = packProgram(program);
@@ -46,35 +53,35 @@ function packRuntime(root: string): Parcel {
   const names = dependencyNames(root).filter((name) => !LAUNCHER_ONLY.has(name));
   const packages = names.flatMap((name) => findPackage(name, root) ?? []);
   const own = [join(root, "package.json"), ...packageFiles(join(root, "dist"), /^types$/)].map((path) => ({ path }));
-  return new Parcel("Tutti", [...own, ...packageItems(packages, NEVER_LOADED)]);
+  return new Parcel("Tutti", [...own, ...packageItems(packageTree(packages), NEVER_LOADED)]);
 }
 
 function packProgram({ files, packages }: Shipment): Parcel[] {
   if (packages.length === 0) return [new Parcel("the program", files)];
-  const parcel = new Parcel("the program's packages", packageItems(packages));
-  const folders = new Set(files.map(({ path }) => dirname(path)));
-  // The program finds a package through a link in each place where Node would look for it.
-  const places = packages.flatMap((path) => {
+  const folders = [...new Set(files.map(({ path }) => dirname(path)))];
+  const ways = packages.flatMap((path) => {
     const name = path.split("/node_modules/").at(-1)!;
-    const found = [...folders].flatMap((folder) => findPackage(name, folder) ?? []);
-    return [path, ...found.filter((place) => realpathSync.native(place) === realpathSync.native(path))];
+    const found = folders.flatMap((folder) => findPackage(name, folder) ?? []);
+    return found.filter((way) => realpathSync.native(way) === realpathSync.native(path));
   });
-  const usable = [...new Set(places)].filter(
-    (place, _, all) =>
-      !files.some(({ path }) => isWithin(path, place)) &&
-      !all.some((other) => other !== place && isWithin(place, other)),
-  );
-  const links = usable.map((path) => {
-    const toCache = join(relative(dirname(path), "/"), "..");
-    return { path, link: join(toCache, parcel.hash, realpathSync.native(path)) };
-  });
+  const tree = packageTree([...packages, ...ways]);
+  const parcel = new Parcel("the program's packages", packageItems(tree));
+  // Wherever the program would find a package here, it finds a link into that parcel there.
+  const places = new Set([...tree.folders, ...tree.links.keys()]);
+  const links = [...places]
+    .filter((place) => !isBelowAny(place, places) && !files.some(({ path }) => isWithin(path, place)))
+    .map((path) => ({ path, link: join(relative(dirname(path), "/"), "..", parcel.hash, path) }));
   return [parcel, new Parcel("the program", [...files, ...links])];
 }
 
-function packageItems(paths: readonly string[], unwanted?: RegExp): Item[] {
-  const { folders, links } = packageTree(paths, new Set(["tutti"]));
+function packageItems({ folders, links }: PackageTree, unwanted?: RegExp): Item[] {
   return [
     ...[...folders].flatMap((folder) => packageFiles(folder, unwanted)).map((path) => ({ path })),
     ...[...links].map(([path, folder]) => ({ path, link: relative(dirname(path), folder) })),
   ];
+}
+
+function isBelowAny(path: string, folders: ReadonlySet<string>): boolean {
+  const parent = dirname(path);
+  return parent !== path && (folders.has(parent) || isBelowAny(parent, folders));
 }

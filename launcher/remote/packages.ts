@@ -1,6 +1,6 @@
 // Finds the files of npm packages and of all that they depend on, wherever the package manager put them.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 
 interface Manifest {
   readonly dependencies?: Record<string, string>;
@@ -11,7 +11,7 @@ interface Manifest {
 export interface PackageTree {
   /** The real folder of each package. */
   readonly folders: Set<string>;
-  /** Where Node looks for a package, to its real folder. They differ under pnpm, workspaces and `npm link`. */
+  /** The symbolic links on the ways to them, as pnpm, workspaces and `npm link` make, each with its real target. */
   readonly links: Map<string, string>;
 }
 
@@ -33,15 +33,21 @@ export function findPackage(name: string, folder: string): string | undefined {
 }
 
 /** Dependencies that are not installed are optional ones, or fail here as they would there. */
-export function packageTree(paths: readonly string[], leaveOut: ReadonlySet<string>): PackageTree {
+export function packageTree(paths: readonly string[]): PackageTree {
   const tree: PackageTree = { folders: new Set(), links: new Map() };
+  const follow = (path: string): string => {
+    const real = realpathSync.native(path);
+    const place = real === path ? real : join(follow(dirname(path)), basename(path));
+    if (place !== real) tree.links.set(place, real);
+    return real;
+  };
   const visit = (path: string): void => {
-    const folder = realpathSync.native(path);
-    if (folder !== path) tree.links.set(path, folder);
+    const folder = follow(path);
     if (tree.folders.has(folder)) return;
     tree.folders.add(folder);
     for (const name of dependencyNames(folder)) {
-      const found = leaveOut.has(name) ? undefined : findPackage(name, folder);
+      // Ranks get `tutti` from the runtime, whoever imports it.
+      const found = name === "tutti" ? undefined : findPackage(name, folder);
       if (found !== undefined) visit(found);
     }
   };

@@ -1,11 +1,9 @@
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
 import { InputError, TuttiError } from "../../src/control/errors.ts";
+import { CacheSlot } from "../cache-slot.ts";
 import type { BatchHeader, Piece } from "./starter.ts";
 
 /** A file of this machine, text in its place, or a symbolic link. A host keeps it at the same path, below the parcel. */
@@ -90,20 +88,12 @@ export class Parcel {
 
   /** Reads the files only if their sizes, times or inodes differ from when they were last hashed. */
   #rememberedHash(): string {
-    const digest = (values: unknown): string => createHash("sha256").update(JSON.stringify(values)).digest("hex");
-    const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-    const note = join(cache, "tutti", "hashes-1", digest(this.#items[0].path).slice(0, 32));
-    const state = digest(this.#items);
-    try {
-      const remembered = JSON.parse(readFileSync(note, "utf8"));
-      if (remembered.state === state) return remembered.hash;
-    } catch {
-      // The note only saves time, so one that is absent, half written or impossible to write does no harm.
-    }
+    const slot = CacheSlot.open("hashes", this.#items[0].path);
+    const state = createHash("sha256").update(JSON.stringify(this.#items)).digest("hex");
+    const [rememberedState, remembered] = String(slot?.read()).split(" ");
+    if (rememberedState === state) return remembered;
     const hash = this.#hashContents();
-    mkdir(dirname(note), { recursive: true, mode: 0o700 })
-      .then(() => writeFile(note, JSON.stringify({ state, hash })))
-      .catch(() => {});
+    slot?.write(Buffer.from(`${state} ${hash}`));
     return hash;
   }
 }

@@ -9,6 +9,11 @@ import { KnownHost } from "./known-hosts.ts";
 import { commandShell, describeExit, destination, type OpenShell, type Shell } from "./shell.ts";
 import { readSshSettings, type SshSettings } from "./ssh-config.ts";
 
+interface Connection {
+  readonly client: Client;
+  readonly sock: Duplex;
+}
+
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
   "ssh-ed25519",
   "ecdsa-sha2-nistp256",
@@ -22,9 +27,9 @@ const MAX_JUMPS = 8;
 /** Hosts behind the same jump host share one connection to it, which lasts until `lifetime` aborts. */
 export function sshShells(configFile: string | undefined, lifetime: AbortSignal): OpenShell {
   const configWords = configFile === undefined ? [] : ["-F", configFile];
-  const jumps = new Map<string, Promise<Client>>();
+  const jumps = new Map<string, Promise<Connection>>();
 
-  async function logIn(hostWords: string[], signal: AbortSignal, depth: number): Promise<Client> {
+  async function logIn(hostWords: string[], signal: AbortSignal, depth: number): Promise<Connection> {
     const words = [...configWords, ...hostWords];
     // ssh2 loads while ssh reads the settings.
     const [settings] = await Promise.all([readSshSettings(words, signal), import("./identities.ts")]);
@@ -41,7 +46,7 @@ export function sshShells(configFile: string | undefined, lifetime: AbortSignal)
     // With the depth in the key, a circle ends at the limit instead of waiting for itself.
     const key = `${depth} ${route}`;
     if (!jumps.has(key)) jumps.set(key, logIn(words, lifetime, depth + 1));
-    const jump = await jumps.get(key)!.catch((error: TuttiError) => {
+    const { client: jump } = await jumps.get(key)!.catch((error: TuttiError) => {
       throw new TuttiError(error.code, `jump host ${last}: ${error.message}`, { cause: error });
     });
     return promisify(jump.forwardOut.bind(jump))("127.0.0.1", 0, hostName, port).catch((error: Error) => {
@@ -64,7 +69,7 @@ async function authenticate(
   settings: SshSettings,
   words: string[],
   signal: AbortSignal,
-): Promise<Client> {
+): Promise<Connection> {
   const [{ default: ssh2 }, { readIdentities }] = await Promise.all([import("ssh2"), import("./identities.ts")]);
   const [known, { attempts, locked }] = await Promise.all([KnownHost.read(settings), readIdentities(settings)]);
   const client = new ssh2.Client();
@@ -81,12 +86,13 @@ async function authenticate(
     signal.addEventListener("abort", () => sock.destroy());
     client.on("error", fail);
     client.on("close", () => fail(new Error("the connection closed during the login")));
-    client.on("ready", () => resolve(client));
+    client.on("ready", () => resolve({ client, sock }));
     client.connect({
       sock,
       username: settings.user,
       authHandler: attempts,
       readyTimeout: 0,
+      strictVendor: false,
       algorithms: { serverHostKey: [...new Set([...preferred, ...HOST_KEY_ALGORITHMS])] },
       // This must stay synchronous: ssh2 takes a promise for a yes.
       hostVerifier: (key: Buffer): boolean => {
@@ -98,7 +104,10 @@ async function authenticate(
   });
 }
 
-function startShell(client: Client): Promise<Shell> {
+function startShell({ client, sock }: Connection): Promise<Shell> {
+  // sshd holds its answer back until its notice of further host keys is acknowledged, which TCP alone does after
+  // 40 ms. Any packet acknowledges it at once, and this one is true.
+  sock.once("data", () => sock.writable && client.openssh_noMoreSessions(() => {}));
   return new Promise((resolve, reject) => {
     client.exec("sh", (error, channel) => {
       if (error) return reject(loginError(`it runs no commands for this user: ${error.message}`, error));

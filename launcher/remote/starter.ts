@@ -44,7 +44,7 @@ export interface BatchHeader {
   readonly last: boolean;
 }
 
-export function starter(orders: StarterOrders, load: NodeJS.Require, run: (url: string) => void): void {
+export function starter(orders: StarterOrders, load: NodeJS.Require, importModule: (url: string) => void): void {
   const fs: typeof import("node:fs") = load("node:fs");
   const os: typeof import("node:os") = load("node:os");
   const { dirname, join, resolve }: typeof import("node:path") = load("node:path");
@@ -139,7 +139,9 @@ export function starter(orders: StarterOrders, load: NodeJS.Require, run: (url: 
       process.execArgv = [];
       process.argv[1] = join(cache, agent);
       self.report({ type: "started" });
-      run(load("node:url").pathToFileURL(process.argv[1]).href);
+      // The loader of ES modules takes milliseconds to start.
+      if (agent.endsWith(".cjs")) load(process.argv[1]);
+      else importModule(load("node:url").pathToFileURL(process.argv[1]).href);
     },
     read(chunk: Buffer): void {
       unread.push(chunk);

@@ -78,7 +78,7 @@ describe.skipIf(skipping("the tests of faults on several hosts", whyNoCluster())
   test.for(["SIGINT", "SIGKILL"] as const)("when the launcher gets %s", async (signal, context) => {
     const job = await startJob(context);
     await job.running();
-    job.kill("desk", /tutti\.js run/, signal);
+    job.kill("desk", /tutti\.cjs run/, signal);
     context.expect((await job.end()).stderr).toBe("");
   });
 
