@@ -9,6 +9,7 @@ const libraries: Record<string, string> = {
   intervals: "src/jobs/intervals/index.ts",
   launcher: "launcher/index.ts",
   parallel: "src/parallel/index.ts",
+  rough: "src/jobs/rough/index.ts",
   table: "src/table/index.ts",
   tkd: "src/jobs/tkd/index.ts",
 };

@@ -1,0 +1,151 @@
+import type { Communicator } from "../../comm/index.ts";
+import { withDuplicate } from "../../parallel/index.ts";
+import { DEFAULT_LIMIT } from "./classes.ts";
+import type { DecisionTable } from "./decision-table.ts";
+import { indicesWhere } from "./distinct-rows.ts";
+import { Memberships } from "./memberships.ts";
+import { ColumnIndex, type GrownRule, RuleGrower } from "./rule-grower.ts";
+import { inTurns } from "./turns.ts";
+
+/** Rules are grown from so many seeds at once. It is fixed so that the rules are the same on any number of ranks. */
+const SEEDS_PER_ROUND = 32;
+
+export interface RuleOptions {
+  /** Leave out rules of less support. Defaults to 1. */
+  readonly minSupport?: number;
+  /** Stop after growing so many rules of each kind. Defaults to 10,000. */
+  readonly limit?: number;
+}
+
+export interface Rule {
+  /** A certain rule holds in every world, and a possible one in some but not all. */
+  readonly kind: "certain" | "possible";
+  readonly conditions: readonly { readonly attribute: string; readonly value: string }[];
+  readonly decision: string;
+  /** The objects that are known to have the conditions' values and the decision. */
+  readonly support: number;
+}
+
+/** The same on every rank. */
+export interface Rules {
+  readonly objects: number;
+  /** The objects that support a certain rule, and those that support only a possible one. */
+  readonly covered: { readonly certain: number; readonly possible: number };
+  /** The limit was reached while there were still objects to cover. */
+  readonly truncated: boolean;
+  /** Certain rules first, and each kind by falling support. */
+  readonly rules: readonly Rule[];
+}
+
+interface Supported extends GrownRule {
+  readonly support: number;
+}
+
+/** A step near the golden section that visits all of `count` places, so that seeds taken together lie far apart. */
+function strideThrough(count: number): number {
+  const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
+  let step = Math.max(1, Math.round(0.618 * count));
+  while (divisor(step, count) > 1) step++;
+  return step;
+}
+
+/** Sequential covering: grows rules from tuples that no rule covers yet. */
+class Covering {
+  truncated = false;
+  /** For each tuple, how many rules cover it. */
+  private readonly coverage: Uint32Array;
+
+  constructor(
+    private readonly comm: Communicator,
+    private readonly index: ColumnIndex,
+    private readonly limit: number,
+    private readonly minSupport: number,
+  ) {
+    this.coverage = new Uint32Array(index.rows.count);
+  }
+
+  get coveredRows(): number {
+    const { rows } = this.index;
+    return rows.weigh(indicesWhere(rows.count, (tuple) => this.coverage[tuple] > 0));
+  }
+
+  async cover(seeds: Uint32Array, certain: boolean): Promise<Supported[]> {
+    const { coverage, index } = this;
+    const grower = new RuleGrower(index, certain);
+    const step = strideThrough(seeds.length);
+    const rules: Supported[] = [];
+    for (let visited = 0, at = 0; visited < seeds.length && rules.length < this.limit; ) {
+      const round: number[] = [];
+      for (; visited < seeds.length && round.length < SEEDS_PER_ROUND; visited++, at = (at + step) % seeds.length) {
+        if (coverage[seeds[at]] === 0) round.push(seeds[at]);
+      }
+      const grown = await inTurns(this.comm, round, (seed) => {
+        const rule = grower.grow(seed);
+        return rule ? [{ ...rule, support: index.rows.weigh(rule.covered) }] : [];
+      });
+      for (const rule of grown.flat().sort(byMerit)) {
+        if (coverage[rule.seed] > 0) continue;
+        this.truncated ||= rules.length === this.limit;
+        if (rules.length === this.limit) break;
+        this.count(rule, 1);
+        rules.push(rule);
+      }
+      if (rules.length < this.limit) continue;
+      for (; visited < seeds.length; visited++, at = (at + step) % seeds.length)
+        this.truncated ||= coverage[seeds[at]] === 0;
+    }
+    return this.withoutNeedless(rules.sort(byMerit));
+  }
+
+  /** Drops, the weakest first, rules of too little support and rules whose tuples others cover. */
+  private withoutNeedless(rules: readonly Supported[]): Supported[] {
+    const kept: Supported[] = [];
+    for (const rule of rules.toReversed()) {
+      if (rule.support >= this.minSupport && rule.covered.some((tuple) => this.coverage[tuple] === 1)) kept.push(rule);
+      else this.count(rule, -1);
+    }
+    return kept.reverse();
+  }
+
+  private count({ covered }: GrownRule, change: number): void {
+    for (let i = 0; i < covered.length; i++) this.coverage[covered[i]] += change;
+  }
+}
+
+function byMerit(a: Supported, b: Supported): number {
+  return b.support - a.support || a.attributes.length - b.attributes.length || a.seed - b.seed;
+}
+
+/** Collective. Short rules that cover the certain lower approximations, and then what they can of the possible ones. */
+export function rules(comm: Communicator, table: DecisionTable, options: RuleOptions = {}): Promise<Rules> {
+  return withDuplicate(comm, async (comm) => {
+    const memberships = await Memberships.of(comm, table, {});
+    const { rows, labels } = memberships;
+    const index = new ColumnIndex(rows, labels.length);
+    const covering = new Covering(comm, index, options.limit ?? DEFAULT_LIMIT, options.minSupport ?? 1);
+    const find = async (kind: Rule["kind"], isSeed: (tuple: number) => boolean): Promise<Rule[]> => {
+      const found = await covering.cover(indicesWhere(rows.count, isSeed), kind === "certain");
+      return found.map(({ seed, attributes, support }) => ({
+        kind,
+        conditions: attributes.map((attribute) => {
+          const { name, labels } = table.conditions[attribute];
+          return { attribute: name, value: labels[rows.code(seed, attribute)] };
+        }),
+        decision: labels[rows.decisions[seed]],
+        support,
+      }));
+    };
+    const certainRules = await find("certain", (tuple) => memberships.isPlain(tuple));
+    const certain = covering.coveredRows;
+    const possibleRules = await find(
+      "possible",
+      (tuple) => rows.decisions[tuple] !== 0 && !memberships.isPlain(tuple) && memberships.isPossiblePositive(tuple),
+    );
+    return {
+      objects: rows.totalRows,
+      covered: { certain, possible: covering.coveredRows - certain },
+      truncated: covering.truncated,
+      rules: [...certainRules, ...possibleRules],
+    };
+  });
+}
