@@ -38,7 +38,7 @@ export function allocateLike<T extends TypedColumn>(column: T, length: number): 
   return new (type as new (length: number) => T)(length);
 }
 
-/** Three kinds of view serve all element types, which keeps the copying loops fast and NaN payloads intact. */
+/** Three kinds of view serve all element types, which keeps the copying loops fast. */
 function wordsOf({ buffer, byteOffset, byteLength, BYTES_PER_ELEMENT }: TypedColumn): Words {
   const type = BYTES_PER_ELEMENT === 1 ? Uint8Array : BYTES_PER_ELEMENT === 2 ? Uint16Array : Int32Array;
   return new type(buffer as ArrayBuffer, byteOffset, byteLength / type.BYTES_PER_ELEMENT);
@@ -48,18 +48,19 @@ function copySingles(from: Words, rows: Uint32Array, to: Words): void {
   for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]];
 }
 
-function copyPairs(from: Words, rows: Uint32Array, to: Words): void {
-  for (let i = 0; i < rows.length; i++) {
-    const source = 2 * rows[i];
-    to[2 * i] = from[source];
-    to[2 * i + 1] = from[source + 1];
-  }
-}
-
 function copyTuples(from: Words, rows: Uint32Array, to: Words, width: number): void {
   for (let i = 0, target = 0; i < rows.length; i++) {
     for (let source = rows[i] * width, end = source + width; source < end; ) to[target++] = from[source++];
   }
+}
+
+function copyDoubles(from: Float64Array, rows: Uint32Array, to: Float64Array): void {
+  for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]];
+}
+
+function areConsecutive(rows: Uint32Array): boolean {
+  for (let i = 1; i < rows.length; i++) if (rows[i] !== rows[i - 1] + 1) return false;
+  return rows.length > 0;
 }
 
 /** Fills `target` with the given rows of `column`. The length of `target` tells how wide a row is. */
@@ -67,8 +68,9 @@ export function copyRows<T extends TypedColumn>(column: T, rows: Uint32Array, ta
   const from = wordsOf(column);
   const to = wordsOf(target);
   const width = to.length / rows.length;
-  if (width === 1) copySingles(from, rows, to);
-  else if (width === 2) copyPairs(from, rows, to);
+  if (areConsecutive(rows)) to.set(from.subarray(rows[0] * width, rows[0] * width + to.length));
+  else if (width === 1) copySingles(from, rows, to);
+  else if (width === 2 && column instanceof Float64Array) copyDoubles(column, rows, target as Float64Array);
   else copyTuples(from, rows, to, width);
   return target;
 }

@@ -28,7 +28,7 @@ async function sortBigInts(comm: Communicator, values: BigInt64Array | BigUint64
 async function sortNumbers(comm: Communicator, values: NumberArray): Promise<TypedColumn> {
   const floats = values instanceof Float64Array || values instanceof Float32Array;
   const input = new WordSorter(values.length);
-  input.doubles.set(values);
+  asDoubles(input.words).set(values);
   input.kernel[floats ? "encodeDoubles" : "encodeIntegers"](input.words.byteOffset, values.length);
   const { sorter, words } = await input.sort(comm);
   sorter.kernel[floats ? "decodeDoubles" : "decodeIntegers"](words.byteOffset, words.length);

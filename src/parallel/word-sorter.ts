@@ -19,6 +19,8 @@ export function asDoubles({ buffer, byteOffset, length }: BigUint64Array): Float
  */
 export class WordSorter {
   readonly words: BigUint64Array;
+  /** Has half a MiB to spare, for a kernel that makes or reads the words. */
+  readonly arena: Arena;
   /** @internal */
   readonly kernel: Exports;
   private readonly spare: number;
@@ -28,16 +30,11 @@ export class WordSorter {
   constructor(length: number) {
     // A rank's share of the result is usually a little more or less than its input.
     this.capacity = length + (length >>> 3);
-    const arena = new Arena(16 * this.capacity + WORKSPACE_ALLOWANCE);
-    this.kernel = arena.load(sortKernel);
-    this.workspace = arena.reserve(this.kernel.workspaceBytes());
-    this.words = arena.allocate(BigUint64Array, this.capacity).subarray(0, length);
-    this.spare = arena.reserve(8 * this.capacity);
-  }
-
-  /** `words` as doubles. Those that are not negative sort by their value. */
-  get doubles(): Float64Array {
-    return asDoubles(this.words);
+    this.arena = new Arena(16 * this.capacity + WORKSPACE_ALLOWANCE);
+    this.kernel = this.arena.load(sortKernel);
+    this.workspace = this.arena.reserve(this.kernel.workspaceBytes());
+    this.words = this.arena.allocate(BigUint64Array, this.capacity).subarray(0, length);
+    this.spare = this.arena.reserve(8 * this.capacity);
   }
 
   /**

@@ -2,30 +2,31 @@
 // end directly follows a start, and its size is the number of starts so far less the number of ends. Ranks share the
 // events evenly however the intervals lie, and the time does not depend on how large the groups are.
 import type { Communicator } from "../../comm/index.ts";
+import intervalsKernel from "../../kernels/compiled/intervals.ts";
 import { sortColumns, WordSorter } from "../../parallel/index.ts";
 import type { Endpoints, Survey } from "./intervals.ts";
 
-export interface GroupCounts {
-  intervals: number;
+export interface Tally {
   /** Maximal groups. */
   groups: number;
   /** The sum of their sizes. */
   members: number;
   /** The size of the largest, which is also the most intervals that overlap anywhere. */
   largest: number;
+}
+
+export interface GroupCounts extends Tally {
+  intervals: number;
   /** Half-open intervals of no length, which are in no group. */
   empty: number;
   endpoints: Endpoints;
 }
 
-/** Sorted events. The low bit of every `stride`-th byte is an event's kind. */
-interface Events {
-  bytes: Uint8Array;
-  stride: number;
-}
+/** This rank's share of the sorted events. */
+type Events = Awaited<ReturnType<WordSorter["sort"]>>;
 
-/** Added to a smaller whole number, this makes a double whose low 52 bits are that number. */
-const WORD_BIAS = 2 ** 52;
+/** Rows pass through kernel memory in chunks that stay in the cache. */
+const CHUNK_ROWS = 4096;
 const SAMPLED_ROWS = 200;
 const MOST_DECIMALS = 9;
 
@@ -43,32 +44,44 @@ function sampleScale({ start, end }: Survey): number {
   return scale;
 }
 
-/** Writes each event as one word of track, position and kind. Returns their number, or -1 if that would round any. */
-function pack(intervals: Survey, scale: number, words: Float64Array): number {
-  const { start, end, track, tracks } = intervals;
-  const least = Math.round(intervals.least * scale);
-  const span = 2 * (Math.round(intervals.greatest * scale) - least + 1);
-  if (!(tracks * span <= WORD_BIAS)) return -1;
-  const startKind = kindOfStart(intervals);
+/** Writes each event as one word, and returns their number; or -1 if the coordinates do not fit. */
+function pack(intervals: Survey, scale: number, { arena, words }: WordSorter): number {
+  const { start, end, track } = intervals;
+  // A step to spare on either side makes it no matter how the kernel rounds.
+  const least = Math.floor(intervals.least * scale) - 1;
+  const span = Math.ceil(intervals.greatest * scale) + 2 - least;
+  if (!(intervals.tracks * span <= 2 ** 62 && Math.abs(least) + span <= 2 ** 53)) return -1;
+  const kernel = arena.load(intervalsKernel);
+  const [starts, ends] = [arena.allocate(Float64Array, CHUNK_ROWS), arena.allocate(Float64Array, CHUNK_ROWS)];
+  const tracks = arena.allocate(Uint32Array, CHUNK_ROWS);
   let count = 0;
-  for (let row = 0; row < start.length; row++) {
-    const from = Math.floor(start[row] * scale + 0.5);
-    const to = Math.floor(end[row] * scale + 0.5);
-    if (from / scale !== start[row] || to / scale !== end[row]) return -1;
-    if (from === to && startKind === 1) continue;
-    const origin = WORD_BIAS + track[row] * span;
-    words[count++] = origin + 2 * (from - least) + startKind;
-    words[count++] = origin + 2 * (to - least) + (1 - startKind);
+  for (let row = 0; row < start.length; row += CHUNK_ROWS) {
+    const rows = Math.min(CHUNK_ROWS, start.length - row);
+    starts.set(start.subarray(row, row + rows));
+    ends.set(end.subarray(row, row + rows));
+    tracks.set(track.subarray(row, row + rows));
+    const next = words.byteOffset + 8 * count;
+    const written = kernel.pack(
+      starts.byteOffset,
+      ends.byteOffset,
+      tracks.byteOffset,
+      rows,
+      next,
+      scale,
+      least,
+      span,
+      kindOfStart(intervals),
+    );
+    if (written < 0) return -1;
+    count += written;
   }
   return count;
 }
 
 async function sortPacked(comm: Communicator, intervals: Survey): Promise<Events | undefined> {
   const sorter = new WordSorter(2 * intervals.start.length);
-  const count = pack(intervals, await comm.allreduce(sampleScale(intervals), "max"), sorter.doubles);
-  if (await comm.allreduce(count < 0, "or")) return undefined;
-  const { words } = await sorter.sort(comm, count);
-  return { bytes: new Uint8Array(words.buffer, words.byteOffset, words.byteLength), stride: 8 };
+  const count = pack(intervals, await comm.allreduce(sampleScale(intervals), "max"), sorter);
+  return (await comm.allreduce(count < 0, "or")) ? undefined : sorter.sort(comm, count);
 }
 
 /** For coordinates that need more bits than a word has left. */
@@ -88,44 +101,41 @@ async function sortUnpacked(comm: Communicator, intervals: Survey): Promise<Even
     kinds[count++] = 1 - startKind;
   }
   const keys = [tracks.subarray(0, count), points.subarray(0, count), kinds.subarray(0, count)] as const;
-  const [bytes] = await sortColumns(comm, [keys[2]], { by: intervals.tracks > 1 ? keys : keys.slice(1) });
-  return { bytes, stride: 1 };
+  const [sorted] = await sortColumns(comm, [keys[2]], { by: intervals.tracks > 1 ? keys : keys.slice(1) });
+  // The sweep reads only the kinds.
+  const sorter = new WordSorter(sorted.length);
+  const halves = new Uint32Array(sorter.words.buffer, sorter.words.byteOffset, 2 * sorted.length);
+  for (let i = 0; i < sorted.length; i++) halves[2 * i] = sorted[i];
+  return { sorter, words: sorter.words };
 }
 
 /** One rank's events, with sizes counted from the depth at which it takes over. */
-interface Sweep {
-  groups: number;
-  members: number;
-  largest: number;
+interface Sweep extends Tally {
   depth: number;
   firstIsEnd: boolean;
   lastIsStart: boolean;
 }
 
-function sweep({ bytes, stride }: Events, startKind: number): Sweep {
-  let groups = 0;
-  let members = 0;
-  let largest = 0;
-  let depth = 0;
-  let wasStart = 0;
-  // Arithmetic in place of branches, which the processor could not predict here.
-  for (let at = 0; at < bytes.length; at += stride) {
-    const isEnd = (bytes[at] & 1) ^ startKind;
-    const completes = wasStart & isEnd;
-    groups += completes;
-    members += depth & -completes;
-    depth += 1 - 2 * isEnd;
-    if (depth > largest) largest = depth;
-    wasStart = isEnd ^ 1;
-  }
-  return { groups, members, largest, depth, firstIsEnd: (bytes[0] & 1) !== startKind, lastIsStart: wasStart === 1 };
+function sweep({ sorter: { arena }, words }: Events, startKind: number): Sweep {
+  const result = arena.allocate(Float64Array, 4);
+  arena.load(intervalsKernel).sweep(words.byteOffset, words.length, startKind, result.byteOffset);
+  const [groups, members, largest, depth] = result;
+  const isStart = (word: bigint): boolean => Number(word & 1n) === startKind;
+  return { groups, members, largest, depth, firstIsEnd: !isStart(words[0]), lastIsStart: isStart(words.at(-1)!) };
+}
+
+/** The counts of the intervals, given those of their groups. */
+export function withIntervals(
+  { totalRows, empty, endpoints }: Survey,
+  { groups, members, largest }: Tally,
+): GroupCounts {
+  return { intervals: totalRows, groups, members, largest, empty, endpoints };
 }
 
 export async function countGroups(comm: Communicator, intervals: Survey): Promise<GroupCounts> {
   const events = (await sortPacked(comm, intervals)) ?? (await sortUnpacked(comm, intervals));
-  const sweeps = await comm.allgather(events.bytes.length > 0 ? [sweep(events, kindOfStart(intervals))] : []);
-  const { totalRows, empty, endpoints } = intervals;
-  const counts = { intervals: totalRows, groups: 0, members: 0, largest: 0, empty, endpoints };
+  const sweeps = await comm.allgather(events.words.length > 0 ? [sweep(events, kindOfStart(intervals))] : []);
+  const counts = { groups: 0, members: 0, largest: 0 };
   let depth = 0;
   let wasStart = false;
   for (const part of sweeps.flat()) {
@@ -136,5 +146,5 @@ export async function countGroups(comm: Communicator, intervals: Survey): Promis
     depth += part.depth;
     wasStart = part.lastIsStart;
   }
-  return counts;
+  return withIntervals(intervals, counts);
 }

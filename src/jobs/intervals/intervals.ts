@@ -36,8 +36,13 @@ export interface Survey {
   readonly greatest: number;
 }
 
-/** Collective. Throws on all ranks if any has a bad interval, here given by its row on this rank. */
-export type Refuse = (row: number | undefined) => Promise<void>;
+/** What the intervals' file can add. */
+export interface Source {
+  /** The number of codes in each `by` column. */
+  readonly codeCounts: readonly number[];
+  /** Collective. Throws on all ranks if any has a bad interval, here given by its row on this rank. */
+  refuse(row: number | undefined): Promise<void>;
+}
 
 const GREATEST_COORDINATE = 2 ** 53;
 
@@ -109,7 +114,7 @@ export async function survey(
   comm: Communicator,
   intervals: Intervals,
   { endpoints = "closed" }: IntervalOptions,
-  refuse?: Refuse,
+  source?: Source,
 ): Promise<Survey> {
   const { by = [] } = intervals;
   const [start, end] = [doubles(intervals.start), doubles(intervals.end)];
@@ -125,7 +130,7 @@ export async function survey(
       (from, row) => !(-GREATEST_COORDINATE <= from && from <= end[row] && end[row] <= GREATEST_COORDINATE),
     );
   }
-  await refuse?.(local.bad);
+  await source?.refuse(local.bad);
   const fault = local.bad === undefined ? undefined : faultOf(start[local.bad], end[local.bad]);
   const ranks = await comm.allgather({ ...local, rows: start.length, fault });
   const rowsBelow = (rank: number): number => ranks.slice(0, rank).reduce((total, { rows }) => total + rows, 0);
@@ -134,8 +139,8 @@ export async function survey(
   }
 
   let tracks: Tracks | undefined;
-  for (const column of by) {
-    const next = await tracksOf(comm, column);
+  for (const [i, column] of by.entries()) {
+    const next = source ? { track: column as Codes, tracks: source.codeCounts[i] } : await tracksOf(comm, column);
     tracks = tracks ? await combine(comm, tracks, next) : next;
   }
   return {

@@ -3,6 +3,7 @@
 import type { Communicator } from "../../comm/index.ts";
 import { type Column, exchangeRows, sortColumns, takeRows } from "../../parallel/index.ts";
 import type { Codes } from "../../table/index.ts";
+import type { Tally } from "./count.ts";
 import { reaches, rowsWhere, type Survey } from "./intervals.ts";
 
 const BATCH_MEMBERS = 65_536;
@@ -26,6 +27,8 @@ export interface GroupListing {
   carried: Column[];
   /** This rank's groups. Ranks hold consecutive runs, ordered by track and then by start. */
   batches(): Generator<GroupBatch>;
+  /** Of this rank's groups. */
+  tally: Tally;
 }
 
 type Sorted = [track: Codes, start: Float64Array, end: Float64Array, ...carried: Column[]];
@@ -137,17 +140,21 @@ function* sweep(
   }
 }
 
-/** The distinct reaches on this rank, in order. */
-function completingRows(reach: Uint32Array): Uint32Array {
-  const rows = new Uint32Array(reach.length + 1);
-  for (let row = 0; row < reach.length; row++) rows[reach[row]] = 1;
-  let count = 0;
-  for (let row = 0; row < reach.length; row++) {
-    const completes = rows[row];
-    rows[count] = row;
-    count += completes;
+/** The distinct reaches on this rank, in order, and the tally of the groups that are complete there. */
+function findGroups(reach: Uint32Array): { completing: Uint32Array; tally: Tally } {
+  const leaving = new Uint32Array(reach.length + 1);
+  for (let row = 0; row < reach.length; row++) leaving[reach[row]]++;
+  const tally = { groups: 0, members: 0, largest: 0 };
+  // The list of rows overwrites the counts that are done with.
+  const completing = leaving;
+  for (let row = 0, open = 1; row < reach.length; row++, open++) {
+    if (leaving[row] === 0) continue;
+    tally.members += open;
+    tally.largest = Math.max(tally.largest, open);
+    open -= leaving[row];
+    completing[tally.groups++] = row;
   }
-  return rows.subarray(0, count);
+  return { completing: completing.subarray(0, tally.groups), tally };
 }
 
 /** Collective. Members are ordered by start, and then as in the input. The time is linear in the output. */
@@ -168,14 +175,14 @@ export async function arrangeGroups(comm: Communicator, intervals: Survey, carry
   if (comm.size > 1) columns = await addOverhangs(comm, columns, later, closed);
 
   const reach = findReaches(columns, later[0], closed);
-  const completing = completingRows(reach);
+  const { completing, tally } = findGroups(reach);
   const before = (await comm.exscan(completing.length, "sum")) ?? 0;
-  return { carried: columns.slice(3) as Column[], batches: () => sweep(columns, reach, completing, before) };
+  return { carried: columns.slice(3) as Column[], batches: () => sweep(columns, reach, completing, before), tally };
 }
 
 /** The numbers from `first` on, one for each of this rank's intervals. */
-export function numberRows({ start }: Survey, first: number): Float64Array {
-  const numbers = new Float64Array(start.length);
+export function numberRows({ start, totalRows }: Survey, first: number): Uint32Array | Float64Array {
+  const numbers = new (totalRows < 2 ** 32 ? Uint32Array : Float64Array)(start.length);
   for (let row = 0; row < numbers.length; row++) numbers[row] = first + row;
   return numbers;
 }

@@ -113,7 +113,10 @@ export async function readIntervals(comm: Communicator, table: Table, options: C
     comm,
     { start: start.values, end: end.values, by: by.map(({ codes }) => codes) },
     { endpoints },
-    (row) => shard.check(row === undefined ? undefined : { row, message: messageFor(row) }),
+    {
+      codeCounts: by.map(({ labels }) => labels.length),
+      refuse: (row) => shard.check(row === undefined ? undefined : { row, message: messageFor(row) }),
+    },
   );
   return { intervals, start, end, format, by, id, summary: shard.summary };
 }

@@ -4,22 +4,23 @@ import { withDuplicate } from "../../parallel/index.ts";
 import {
   type CategoryColumn,
   type Codes,
-  type Column,
   cellAt,
   formatValue,
   type InputOptions,
+  type NumberArray,
   type NumberColumn,
   numberColumn,
   type OutputBatch,
   parseValue,
   type ReadSummary,
   type Table,
+  type TextColumn,
   type WriteOptions,
   writeTable,
 } from "../../table/index.ts";
-import { countGroups, type GroupCounts } from "./count.ts";
+import { countGroups, type GroupCounts, type Tally, withIntervals } from "./count.ts";
 import { rowsAt } from "./intervals.ts";
-import { arrangeGroups, type GroupBatch, numberRows } from "./list.ts";
+import { arrangeGroups, type GroupListing, numberRows } from "./list.ts";
 import { type ColumnOptions, type IntervalTable, readIntervals } from "./read.ts";
 
 type Value = ReturnType<typeof cellAt>;
@@ -64,22 +65,21 @@ const SHOWN_UP_TO_INTERVALS = 1000;
 const SHOWN_MEMBERS = 100;
 
 /** This rank's groups, with the columns that their rows refer to. */
-interface Groups {
-  batches(): Generator<GroupBatch>;
+interface Groups extends Omit<GroupListing, "carried"> {
   by: CategoryColumn[];
-  names: Column;
+  names: TextColumn | NumberArray;
 }
 
 async function arrange(comm: Communicator, { intervals, by, id }: IntervalTable): Promise<Groups> {
   const names = id
     ? [{ bytes: id.bytes, offsets: id.offsets }, id.gaps]
     : [numberRows(intervals, intervals.firstRow + 1)];
-  const { carried, batches } = await arrangeGroups(comm, intervals, [...by.map(({ codes }) => codes), ...names]);
+  const { carried, ...listing } = await arrangeGroups(comm, intervals, [...by.map(({ codes }) => codes), ...names]);
   const [text, gaps] = carried.slice(by.length);
   return {
-    batches,
+    ...listing,
     by: by.map((column, i) => ({ ...column, codes: carried[i] as Codes })),
-    names: id ? { ...id, ...text, gaps: gaps as Uint8Array } : numberColumn(text as Float64Array, { type: "integer" }),
+    names: id ? { ...id, ...text, gaps: gaps as Uint8Array } : (text as NumberArray),
   };
 }
 
@@ -113,7 +113,7 @@ function firstGroups({ batches, by, names }: Groups, { format }: IntervalTable, 
         start: cellAt(numberColumn(starts, format), i),
         end: cellAt(numberColumn(ends, format), i),
         size: sizes[i],
-        members: Array.from(rows, (row) => cellAt(names, row)),
+        members: Array.from(rows, (row) => ("kind" in names ? cellAt(names, row) : names[row])),
       });
     }
   }
@@ -166,6 +166,25 @@ async function reportPoint(
   return { count: await comm.allreduce(rows.length, "sum"), intervals: (await comm.gather(shown))?.flat() ?? [] };
 }
 
+function addTallies(a: Tally, b: Tally): Tally {
+  return { groups: a.groups + b.groups, members: a.members + b.members, largest: Math.max(a.largest, b.largest) };
+}
+
+async function reportGroups(
+  comm: Communicator,
+  source: IntervalTable,
+  show: number,
+  options: TableOptions,
+): Promise<GroupCounts & Pick<IntervalReport, "first">> {
+  const groups = await arrange(comm, source);
+  const first = (await comm.gather(show > 0 ? firstGroups(groups, source, show) : []))?.flat() ?? [];
+  if (options.output !== undefined) {
+    const names = header(["group"], source.by, ["start", "end", "size", "members"]);
+    await writeTable(comm, options.output, names, groupRows(groups, source), options);
+  }
+  return { ...withIntervals(source.intervals, await comm.allreduce(groups.tally, addTallies)), first };
+}
+
 /** Collective. All that `tutti intervals` does, on an open table. */
 export function groupTable(comm: Communicator, table: Table, options: TableOptions = {}): Promise<IntervalReport> {
   return withDuplicate(comm, async (comm) => {
@@ -178,19 +197,12 @@ export function groupTable(comm: Communicator, table: Table, options: TableOptio
             point: options.at,
             ...(await reportPoint(comm, source, rowsAtPoint(source, options.at, options), options)),
           };
-    const counts = await countGroups(comm, intervals);
-
     const output = at ? undefined : options.output;
     const show = options.show ?? (at || intervals.totalRows > SHOWN_UP_TO_INTERVALS ? 0 : SHOWN_GROUPS);
-    let first: ShownGroup[] = [];
-    if (output !== undefined || show > 0) {
-      const groups = await arrange(comm, source);
-      if (show > 0) first = (await comm.gather(firstGroups(groups, source, show)))?.flat() ?? [];
-      if (output !== undefined) {
-        const names = header(["group"], by, ["start", "end", "size", "members"]);
-        await writeTable(comm, output, names, groupRows(groups, source), options);
-      }
-    }
+    const { first, ...counts } =
+      output !== undefined || show > 0
+        ? await reportGroups(comm, source, show, { ...options, output })
+        : { ...(await countGroups(comm, intervals)), first: [] };
     const columns = { start: start.name, end: end.name, by: by.map(({ name }) => name), id: id?.name };
     return { ...counts, columns, read: source.summary, first, at };
   });

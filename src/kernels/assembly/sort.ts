@@ -1,15 +1,18 @@
 // Radix sort and merge of unsigned 64-bit words. Every other kind of key is first turned into such a word.
 
-const INSERTION_WORDS: usize = 20;
+const INSERTION_BYTES: usize = 20 * 8;
 // A range this long and its copy fit the second-level cache.
-const CACHED_WORDS: usize = 24_576;
+const CACHED_BYTES: usize = 192 << 10;
 const DIGIT_BITS = 11;
 const COUNTS_BYTES: usize = 4 << DIGIT_BITS;
 const SIGN: u64 = 1 << 63;
 
+/** Where `sortCached` keeps its words between the two passes. */
+let cache: usize = 0;
+
 /** Room for one cached range, and for the counters of each level of recursion. */
 export function workspaceBytes(): usize {
-  return (CACHED_WORDS << 3) + 16 * COUNTS_BYTES;
+  return CACHED_BYTES + 16 * COUNTS_BYTES;
 }
 
 function bitLength(word: u64): i32 {
@@ -25,8 +28,8 @@ function insertionSort(from: usize, target: usize, bytes: usize): void {
   }
 }
 
-function counterOf(counts: usize, word: u64, shift: i32, mask: usize): usize {
-  return counts + ((<usize>(word >> shift) & mask) << 2);
+function count(counts: usize, digit: usize): void {
+  store<usize>(counts + (digit << 2), load<usize>(counts + (digit << 2)) + 8);
 }
 
 /** Turns each digit's count of bytes into the address where its words start. */
@@ -41,7 +44,7 @@ function countsToAddresses(counts: usize, mask: usize, address: usize): void {
 function distribute(from: usize, end: usize, least: u64, shift: i32, mask: usize, addresses: usize): void {
   for (; from < end; from += 8) {
     const word = load<u64>(from);
-    const counter = counterOf(addresses, word - least, shift, mask);
+    const counter = addresses + ((<usize>((word - least) >> shift) & mask) << 2);
     const address = load<usize>(counter);
     store<usize>(counter, address + 8);
     store<u64>(address, word);
@@ -57,23 +60,47 @@ function endOfRun(start: usize, end: usize, least: u64, shift: i32): usize {
 }
 
 /**
+ * For a range that fits the cache, and whose words are less than 2^top above `least`. Sorts by the top two digits, low
+ * one first, after which few words are still tied.
+ */
+function sortCached(from: usize, target: usize, bytes: usize, least: u64, top: i32, settled: i32, counts: usize): void {
+  const end = from + bytes;
+  const digitBits = min((top - settled + 1) >> 1, min(DIGIT_BITS, bitLength(bytes >> 3) - 1));
+  const low = max(settled, top - 2 * digitBits);
+  const high = low + digitBits;
+  const mask: usize = (1 << digitBits) - 1;
+  const highCounts = counts + ((mask + 1) << 2);
+  memory.fill(counts, 0, (mask + 1) << 3);
+  for (let at = from; at < end; at += 8) {
+    const digits = <usize>((load<u64>(at) - least) >> low);
+    count(counts, digits & mask);
+    count(highCounts, digits >> digitBits);
+  }
+  countsToAddresses(counts, mask, cache);
+  countsToAddresses(highCounts, mask, target);
+  distribute(from, end, least, low, mask, counts);
+  distribute(cache, cache + bytes, least, high, mask, highCounts);
+  if (low == settled) return;
+  // A tie that is out of order lies within one run of equal digits.
+  for (let at = target + 8, last = target + bytes; at < last; at += 8) {
+    if (load<u64>(at - 8) <= load<u64>(at)) continue;
+    let run = at - 8;
+    while (run > target && (load<u64>(run - 8) - least) >> low == (load<u64>(at) - least) >> low) run -= 8;
+    at = endOfRun(at, last, least, low);
+    // The run fits the cache, so it needs no spare.
+    sortRange(run, 0, run, at - run, settled, counts);
+  }
+}
+
+/**
  * Sorts the words at `from` into `target`, which is either `from` or the equally long `spare`. Words that differ only
  * in their lowest `settled` bits must be in order already.
  *
- * A long range is split by its top digit. One that fits the cache is sorted by its top two digits, low one first, after
- * which few words are still tied. Digits count from the range's least word, so clustered keys waste no passes.
+ * A range too long for the cache is split by its top digit. Digits count from the range's least word, so clustered keys
+ * waste no passes.
  */
-function sortRange(
-  from: usize,
-  spare: usize,
-  target: usize,
-  bytes: usize,
-  settled: i32,
-  cache: usize,
-  counts: usize,
-): void {
-  const words = bytes >> 3;
-  if (words <= INSERTION_WORDS) {
+function sortRange(from: usize, spare: usize, target: usize, bytes: usize, settled: i32, counts: usize): void {
+  if (bytes <= INSERTION_BYTES) {
     insertionSort(from, target, bytes);
     return;
   }
@@ -90,54 +117,40 @@ function sortRange(
     if (from != target) memory.copy(target, from, bytes);
     return;
   }
-
-  if (words > CACHED_WORDS) {
-    const digitBits = min(top - settled, min(DIGIT_BITS, max(6, bitLength(words) - 14)));
-    const shift = top - digitBits;
-    const mask: usize = (1 << digitBits) - 1;
-    memory.fill(counts, 0, (mask + 1) << 2);
-    for (let at = from; at < end; at += 8) {
-      const counter = counterOf(counts, load<u64>(at) - least, shift, mask);
-      store<usize>(counter, load<usize>(counter) + 8);
-    }
-    countsToAddresses(counts, mask, spare);
-    distribute(from, end, least, shift, mask, counts);
-    for (let digit: usize = 0, done: usize = 0; digit <= mask; digit++) {
-      const next = load<usize>(counts + (digit << 2)) - spare;
-      sortRange(spare + done, from + done, target + done, next - done, settled, cache, counts + COUNTS_BYTES);
-      done = next;
-    }
+  if (bytes <= CACHED_BYTES) {
+    sortCached(from, target, bytes, least, top, settled, counts);
     return;
   }
 
-  const digitBits = min((top - settled + 1) >> 1, min(DIGIT_BITS, bitLength(words) - 1));
-  const low = max(settled, top - 2 * digitBits);
-  const high = low + digitBits;
+  const digitBits = min(top - settled, min(DIGIT_BITS, max(6, bitLength(bytes) - 15)));
+  const shift = top - digitBits;
   const mask: usize = (1 << digitBits) - 1;
-  const highCounts = counts + ((mask + 1) << 2);
-  memory.fill(counts, 0, (mask + 1) << 3);
-  for (let at = from; at < end; at += 8) {
-    const word = load<u64>(at) - least;
-    const lowCounter = counterOf(counts, word, low, mask);
-    store<usize>(lowCounter, load<usize>(lowCounter) + 8);
-    const highCounter = counterOf(highCounts, word, high, mask);
-    store<usize>(highCounter, load<usize>(highCounter) + 8);
-  }
-  countsToAddresses(counts, mask, cache);
-  countsToAddresses(highCounts, mask, target);
-  distribute(from, end, least, low, mask, counts);
-  distribute(cache, cache + bytes, least, high, mask, highCounts);
-  if (low == settled) return;
-  for (let run = target, last = target + bytes; run < last; ) {
-    const next = inline.always(endOfRun(run, last, least, low));
-    // These ranges fit the cache, so they need no spare.
-    if (next - run > 8) sortRange(run, 0, run, next - run, settled, cache, counts);
-    run = next;
+  memory.fill(counts, 0, (mask + 1) << 2);
+  for (let at = from; at < end; at += 8) count(counts, <usize>((load<u64>(at) - least) >> shift));
+  countsToAddresses(counts, mask, spare);
+  distribute(from, end, least, shift, mask, counts);
+  for (let digit: usize = 0, done: usize = 0; digit <= mask; digit++) {
+    const part = load<usize>(counts + (digit << 2)) - spare - done;
+    if (part > INSERTION_BYTES && part <= CACHED_BYTES && shift > settled) {
+      sortCached(
+        spare + done,
+        target + done,
+        part,
+        least + ((<u64>digit) << shift),
+        shift,
+        settled,
+        counts + COUNTS_BYTES,
+      );
+    } else {
+      sortRange(spare + done, from + done, target + done, part, settled, counts + COUNTS_BYTES);
+    }
+    done += part;
   }
 }
 
-export function sortWords(words: usize, spare: usize, count: usize, settled: i32, workspace: usize): void {
-  sortRange(words, spare, words, count << 3, settled, workspace, workspace + (CACHED_WORDS << 3));
+export function sortWords(words: usize, spare: usize, length: usize, settled: i32, workspace: usize): void {
+  cache = workspace;
+  sortRange(words, spare, words, length << 3, settled, workspace + CACHED_BYTES);
 }
 
 /** Merges the sorted ranges from `left` to `middle` and from `middle` to `end` into `target`. */
@@ -221,9 +234,9 @@ export function orderRows(keys: usize, keyCount: i32, rows: usize, words: usize,
 // The rest turns values into words of the same order, in place, and back.
 
 /** Replaces -0 by 0, and tells whether all the doubles are integers. */
-export function normalizeDoubles(at: usize, count: usize): bool {
+export function normalizeDoubles(at: usize, length: usize): bool {
   let integers = true;
-  for (const end = at + (count << 3); at < end; at += 8) {
+  for (const end = at + (length << 3); at < end; at += 8) {
     const value = load<f64>(at);
     if (value == 0) store<u64>(at, 0);
     if (trunc(value) != value || abs(value) > f64.MAX_SAFE_INTEGER) integers = false;
@@ -231,31 +244,31 @@ export function normalizeDoubles(at: usize, count: usize): bool {
   return integers;
 }
 
-export function encodeDoubles(at: usize, count: usize): void {
-  for (const end = at + (count << 3); at < end; at += 8) {
+export function encodeDoubles(at: usize, length: usize): void {
+  for (const end = at + (length << 3); at < end; at += 8) {
     const bits = load<i64>(at);
     const isNotNumber = (bits & i64.MAX_VALUE) > 0x7ff0_0000_0000_0000;
     store<u64>(at, isNotNumber ? u64.MAX_VALUE : bits ^ ((bits >> 63) | SIGN));
   }
 }
 
-export function decodeDoubles(at: usize, count: usize): void {
-  for (const end = at + (count << 3); at < end; at += 8) {
+export function decodeDoubles(at: usize, length: usize): void {
+  for (const end = at + (length << 3); at < end; at += 8) {
     const word = load<i64>(at);
     store<u64>(at, word ^ ((~word >> 63) | SIGN));
   }
 }
 
 /** For doubles that hold integers. Their words are evenly spread, where a double's own bits crowd into few exponents. */
-export function encodeIntegers(at: usize, count: usize): void {
-  for (const end = at + (count << 3); at < end; at += 8) store<u64>(at, <i64>load<f64>(at) ^ SIGN);
+export function encodeIntegers(at: usize, length: usize): void {
+  for (const end = at + (length << 3); at < end; at += 8) store<u64>(at, <i64>load<f64>(at) ^ SIGN);
 }
 
-export function decodeIntegers(at: usize, count: usize): void {
-  for (const end = at + (count << 3); at < end; at += 8) store<f64>(at, <f64>(<i64>(load<u64>(at) ^ SIGN)));
+export function decodeIntegers(at: usize, length: usize): void {
+  for (const end = at + (length << 3); at < end; at += 8) store<f64>(at, <f64>(<i64>(load<u64>(at) ^ SIGN)));
 }
 
 /** Encodes or decodes signed 64-bit integers. */
-export function flipSigns(at: usize, count: usize): void {
-  for (const end = at + (count << 3); at < end; at += 8) store<u64>(at, load<u64>(at) ^ SIGN);
+export function flipSigns(at: usize, length: usize): void {
+  for (const end = at + (length << 3); at < end; at += 8) store<u64>(at, load<u64>(at) ^ SIGN);
 }
