@@ -74,7 +74,8 @@ function parseEntry(content: string): HostEntry[] {
 }
 
 function parseNames(word: string): { names: string[]; slots?: string } {
-  if (isIPv6(word)) return { names: [word] };
+  // The first test spares a start the milliseconds that Node takes to compile the second.
+  if (/:.*:/.test(word) && isIPv6(word)) return { names: [word] };
   const [, address, addressSlots] = /^\[(.+)\](?::(.*))?$/.exec(word) ?? [];
   if (address !== undefined && isIPv6(address)) return { names: [address], slots: addressSlots };
   const [, pattern, slots] = /^([^:]*)(?::(.*))?$/.exec(word)!;
