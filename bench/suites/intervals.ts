@@ -1,4 +1,5 @@
-import { type Bench, type Contender, dataFile, python, type Random, shell, tutti } from "../frame/index.ts";
+import { join } from "node:path";
+import { type Bench, CACHE, type Contender, dataFile, python, type Random, shell, tutti } from "../frame/index.ts";
 
 type Shape = (random: Random, row: number) => [chromosome: number, start: number, end: number];
 
@@ -45,6 +46,13 @@ export default async function intervals(bench: Bench): Promise<void> {
       ...countingContenders(file),
       { name: "sort, bedtools cluster", command: shell(pipeline, file), needs: ["bedtools"], slow: true },
       { name: "polars-bio cluster", command: python("intervals_polars_bio.py", file), needs: ["python:polars_bio"] },
+    ];
+  });
+  await bench.compare(`${amount} intervals, writing every group`, async () => {
+    const writing = ["intervals", await bedFile("genome", rows, genome), "--output", join(CACHE, "groups.csv")];
+    return [
+      { name: "Tutti", command: tutti(...writing) },
+      { name: "Tutti, one rank", command: tutti(...writing, "-n", 1) },
     ];
   });
   await bench.compare(`Skew: ${amount} intervals with one start`, async () =>
