@@ -14,7 +14,7 @@ export interface LoginRequest {
   readonly supply?: CargoRequest;
 }
 
-const LOGIN_SECONDS = 12;
+const PATIENCE_SECONDS = 12;
 /** Under `--rsh`, somebody may be typing a password. */
 const TYPED_LOGIN_SECONDS = 120;
 /** After one host has failed, how long the others get to fail too, so that one report names them all. */
@@ -43,11 +43,12 @@ export class Logins {
     lifetime: AbortController,
   ) {
     const typed = options.rsh !== undefined && process.stderr.isTTY;
-    const loginTimeout = options.loginTimeout ?? (typed ? TYPED_LOGIN_SECONDS : LOGIN_SECONDS);
+    const patienceSeconds = options.loginTimeout ?? PATIENCE_SECONDS;
+    const loginSeconds = options.loginTimeout ?? (typed ? TYPED_LOGIN_SECONDS : PATIENCE_SECONDS);
     // A turn of the event loop lets the logins get under way first.
     const cargo = supply && new Promise(setImmediate).then(() => packCargo(supply));
     cargo?.catch(this.#abort);
-    const settings = { ...options, openShell, loginTimeout, cargo };
+    const settings = { ...options, openShell, loginSeconds, patienceSeconds, cargo };
     this.#remotes = new Map(hosts.map((host) => [host, new RemoteHost(host, settings)]));
     this.#cargo = cargo;
     this.#signal = signal;

@@ -19,8 +19,9 @@ export interface RemoteAgent {
 
 export interface RemoteSettings extends RemotePaths {
   readonly openShell: OpenShell;
-  /** How many seconds a host may stay silent before its agent runs. */
-  readonly loginTimeout: number;
+  /** How long a host may stay silent during the login, and from then until its agent runs. */
+  readonly loginSeconds: number;
+  readonly patienceSeconds: number;
   /** Without it, a host can be asked for its facts and no more. */
   readonly cargo?: Promise<Cargo>;
 }
@@ -36,7 +37,8 @@ export class RemoteHost {
   readonly #closer = new AbortController();
   readonly #watch: NodeJS.Timeout;
   #shell?: Shell;
-  #missing?: readonly string[];
+  #stage: "login" | "supply" | "start" = "login";
+  #missing: readonly string[] = [];
   #awaited?: { readonly type: Report["type"]; readonly take: (report: Report) => void };
   #silentSeconds = 0;
   #unread: Buffer = Buffer.alloc(0);
@@ -50,8 +52,9 @@ export class RemoteHost {
     this.closed = this.#closer.signal;
     // Counting ticks instead of reading the clock keeps a stall of this process from being blamed on the host.
     this.#watch = setInterval(() => {
-      if (++this.#silentSeconds >= settings.loginTimeout) this.close(this.#silence());
-      else if (this.#missing !== undefined) this.#send("p");
+      const limit = this.#stage === "login" ? settings.loginSeconds : settings.patienceSeconds;
+      if (++this.#silentSeconds >= limit) this.close(this.#silence());
+      else if (this.#stage === "supply") this.#send("p");
     }, 1000);
     this.facts = this.#whileOpen(this.#meet(login));
     this.facts.catch((error) => this.close(error));
@@ -61,7 +64,7 @@ export class RemoteHost {
   async supply(): Promise<void> {
     await this.facts;
     const { parcels } = (await this.settings.cargo)!;
-    for (const parcel of parcels.filter(({ hash }) => this.#missing!.includes(hash))) {
+    for (const parcel of parcels.filter(({ hash }) => this.#missing.includes(hash))) {
       const stored = this.#next("stored");
       for await (const batch of parcel.batches()) await this.#whileOpen(this.#send("b", batch));
       await this.#whileOpen(stored);
@@ -71,7 +74,7 @@ export class RemoteHost {
   /** From here on the agent's own protocol watches the link. */
   async startAgent(): Promise<RemoteAgent> {
     const [{ cache }, cargo] = await Promise.all([this.facts, this.settings.cargo]);
-    this.#missing = undefined;
+    this.#stage = "start";
     this.#send("g");
     await this.#whileOpen(this.#next("started"));
     return {
@@ -98,17 +101,19 @@ export class RemoteHost {
   async #meet(login: Login): Promise<HostFacts> {
     const shell = await this.settings.openShell(login, this.closed);
     this.#shell = shell;
+    this.#silentSeconds = 0;
     shell.stdin.on("error", () => {});
     shell.stderr.on("data", (chunk) => this.#keep(String(chunk)));
     shell.stdout.on("data", (chunk) => this.#receive(chunk));
     shell.stdout.on("end", () => this.#hangUp(shell));
     const cargo = await this.settings.cargo;
     const parcels = cargo?.parcels.map(({ hash }) => hash) ?? [];
-    const orders = { marker: MARKER, parcels, agent: cargo?.agent, patienceSeconds: this.settings.loginTimeout };
+    const orders = { marker: MARKER, parcels, agent: cargo?.agent, patienceSeconds: this.settings.patienceSeconds };
     // Nothing may follow the script until the starter has spoken, or the shell would read it too.
     shell.stdin.write(startScript(orders, this.settings));
     const { facts, missing } = await this.#next("hello");
     this.#missing = missing;
+    this.#stage = "supply";
     return facts;
   }
 
@@ -121,7 +126,7 @@ export class RemoteHost {
       const line = this.#unread.toString("utf8", 0, end);
       this.#unread = this.#unread.subarray(end + 1);
       if (line.startsWith(MARKER)) this.#take(JSON.parse(line.slice(MARKER.length)));
-      else if (line !== "" && this.#missing === undefined) this.#keep(`${line}\n`);
+      else if (line !== "" && this.#stage === "login") this.#keep(`${line}\n`);
     }
     const forAgent = this.#unread;
     this.#unread = forAgent.subarray(forAgent.length);
@@ -195,8 +200,8 @@ export class RemoteHost {
   }
 
   #silence(): TuttiError {
-    const stage = this.#missing === undefined ? "to the login" : "while the job was starting";
-    return this.#fault(`no answer ${stage} for ${this.settings.loginTimeout} s.
+    const stage = this.#stage === "login" ? "to the login" : "while the job was starting";
+    return this.#fault(`no answer ${stage} for ${this.#silentSeconds} s.
 Check that it is switched on and connected, and that no firewall drops ssh. For a slow host, raise --login-timeout.`);
   }
 

@@ -55,12 +55,20 @@ describe.skipIf(skipping("the tests of jobs over ssh", whyNoSshd()))("a job over
     expect(parcels()).toHaveLength(before.length + 1);
   });
 
+  test("runs under any command that passes stdin and stdout through", async () => {
+    const rsh = folder.write("rsh", `export XDG_CACHE_HOME=${sshd.home}/.cache\n"$2"\nexit $?`);
+    const words = ["run", "--rsh", `sh ${rsh}`, "-H", "far:2", program];
+    const { stdout } = await tutti(words, { env: { XDG_CACHE_HOME: folder.path }, input: "typed" });
+    expect(jsonLines(stdout)).toMatchObject([{ input: "typed" }, { total: 3 }]);
+  });
+
   test("replaces a parcel that a power cut has damaged", async () => {
-    const [parcel] = parcels().filter((name) => fs.existsSync(join(cache(), name, word)));
-    fs.truncateSync(join(cache(), parcel, word));
-    fs.utimesSync(join(cache(), parcel), 0, 0);
+    const copies = parcels().map((name) => join(cache(), name, word));
+    const copy = fs.realpathSync(copies.find((path) => fs.existsSync(path)));
+    fs.truncateSync(copy);
+    fs.utimesSync(copy.slice(0, -word.length), 0, 0);
     expect(await run([program])).toMatchObject({ status: 0 });
-    expect(fs.readFileSync(join(cache(), parcel, word), "utf8")).toBe("hello");
+    expect(fs.readFileSync(copy, "utf8")).toBe("hello");
   });
 
   test("says so when the host cannot store it", async () => {
