@@ -4,12 +4,19 @@ import { type BuildFailure, build, formatMessages, type Metafile, type Plugin } 
 import { InputError } from "../../src/control/errors.ts";
 import type { Program, ProgramModule } from "../../src/control/protocol.ts";
 import { runtimeFor } from "../paths.ts";
-import { COMPILER_OPTIONS, TYPESCRIPT_FILE } from "./typescript.ts";
+import { COMPILER_OPTIONS, FORMAT_OPTIONS, TYPESCRIPT_FILE } from "./typescript.ts";
 
 export interface Compilation {
   readonly program: Program;
   /** The whole program as one module, if that cannot be told from the real thing. */
   readonly bundle?: string;
+}
+
+interface Source {
+  readonly text: string;
+  format: ProgramModule["format"];
+  readonly imports: ProgramModule["imports"];
+  readonly loadedAtOnce: readonly string[];
 }
 
 const JAVASCRIPT_FILE = /\.[cm]?js$/;
@@ -50,13 +57,38 @@ function formatOf(path: string, source: string, found: Metafile["inputs"][string
   return ES_MODULE_ONLY.test(source) && !COMMONJS_ONLY.test(source) ? "module" : "commonjs";
 }
 
+function readSources({ inputs }: Metafile): Map<string, Source> {
+  const pathOf = (name: string): string => resolve("/", name.replace(/ with \{.*\}$/, ""));
+  // An import with a computed part is listed as a pattern, beside the files that it may mean.
+  const isFile = (name: string): boolean => !name.includes("*");
+  const sources = new Map<string, Source>();
+  for (const [name, input] of Object.entries(inputs).filter(([name]) => isFile(name))) {
+    const text = readFileSync(pathOf(name), "utf8");
+    const own = input.imports.filter(({ external, path }) => !external && isFile(path));
+    sources.set(pathOf(name), {
+      text,
+      format: formatOf(pathOf(name), text, input.format),
+      imports: Object.fromEntries(own.map(({ original, path }) => [original ?? path, pathOf(path)])),
+      loadedAtOnce: own.filter(({ kind }) => kind !== "dynamic-import").map(({ path }) => pathOf(path)),
+    });
+  }
+  // TypeScript that CommonJS loads has to be CommonJS too. The loop also visits what it adds.
+  const commonJs = new Set([...sources.values()].filter(({ format }) => format === "commonjs"));
+  for (const source of commonJs) {
+    source.format = "commonjs";
+    for (const path of source.loadedAtOnce) if (TYPESCRIPT_FILE.test(path)) commonJs.add(sources.get(path)!);
+  }
+  return sources;
+}
+
 /** Each file by itself, with the settings of its tsconfig.json. */
 async function transpile(path: string, format: ProgramModule["format"]): Promise<string> {
   const { outputFiles } = await build({
     ...COMPILER_OPTIONS,
     entryPoints: [path],
     outdir: dirname(path),
-    format: format === "module" ? "esm" : "cjs",
+    ...FORMAT_OPTIONS[format],
+    banner: { js: FORMAT_OPTIONS[format].banner },
     write: false,
   });
   return outputFiles[0]!.text;
@@ -80,23 +112,16 @@ async function compile(path: string, bundleFolder: string): Promise<Compilation>
     plugins: [ownFilesOnly(packages, leftToNode)],
   });
 
-  let bundleIsFaithful = leftToNode.size === 0;
+  const sources = readSources(metafile);
   const modules: Record<string, ProgramModule> = {};
-  // An import with a computed part shows up as an input of its own, whose imports are the files that may be meant.
-  const inputs = Object.entries(metafile.inputs).filter(([name]) => !name.includes("*"));
   await Promise.all(
-    inputs.map(async ([name, input]) => {
-      const file = resolve("/", name.replace(/ with \{.*\}$/, ""));
-      const source = readFileSync(file, "utf8");
-      const format = formatOf(file, source, input.format);
-      if (format !== "module" || LOCATION_DEPENDENT.test(source)) bundleIsFaithful = false;
-      const own = input.imports.filter(({ external, path }) => !external && !path.includes("*"));
-      const imports = Object.fromEntries(
-        own.map(({ original, path }) => [original ?? path, resolve("/", path.replace(/ with \{.*\}$/, ""))]),
-      );
+    [...sources].map(async ([file, { format, imports }]) => {
       modules[file] = { format, imports, code: TYPESCRIPT_FILE.test(file) ? await transpile(file, format) : undefined };
     }),
   );
+  const bundleIsFaithful =
+    leftToNode.size === 0 &&
+    [...sources.values()].every(({ format, text }) => format === "module" && !LOCATION_DEPENDENT.test(text));
   return {
     program: { path, modules, packages: [...packages].sort() },
     bundle: bundleIsFaithful ? outputFiles[0]!.text : undefined,

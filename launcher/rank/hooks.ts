@@ -1,11 +1,12 @@
 // Node's module hooks for a compiled program. None of them awaits, so they serve in the main thread, where Node has
 // `registerHooks`, and in the thread that `register` starts before Node 22.15.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import Module, { createRequire, type LoadFnOutput, type LoadHook, type ResolveHook } from "node:module";
+import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Program, ProgramModule } from "../../src/control/protocol.ts";
 import { runtimeFor } from "../paths.ts";
-import { COMPILER_OPTIONS, TYPESCRIPT_FILE } from "../program/typescript.ts";
+import { COMPILER_OPTIONS, FORMAT_OPTIONS, TYPESCRIPT_FILE } from "../program/typescript.ts";
 
 let modules: Program["modules"] = {};
 
@@ -17,8 +18,13 @@ export function initialize(program: Program): void {
 export function knownTarget(specifier: string, importer: string | undefined): string | undefined {
   const runtime = runtimeFor(specifier);
   if (runtime) return fileURLToPath(runtime);
-  const imports = importer === undefined ? undefined : modules[importer]?.imports;
-  return imports && Object.hasOwn(imports, specifier) ? imports[specifier] : undefined;
+  if (importer === undefined) return undefined;
+  const imports = modules[importer]?.imports;
+  if (imports && Object.hasOwn(imports, specifier)) return imports[specifier];
+  if (!specifier.startsWith(".") || !TYPESCRIPT_FILE.test(importer)) return undefined;
+  // What a computed import leads to was not foreseen, and may name TypeScript in any of the usual ways.
+  const path = join(dirname(importer), specifier);
+  return [path.replace(/\.([cm]?)js$|$/, ".$1ts"), join(path, "index.ts")].find((file) => existsSync(file));
 }
 
 /** A TypeScript file as JavaScript. One that is reached by a computed name was not foreseen, and is compiled now. */
@@ -28,9 +34,9 @@ export function compiled(path: string, usualFormat: ProgramModule["format"]): Om
   const esbuild: typeof import("esbuild") = createRequire(import.meta.url)("esbuild");
   const { code } = esbuild.transformSync(readFileSync(path), {
     ...COMPILER_OPTIONS,
+    ...FORMAT_OPTIONS[format],
     sourcefile: path,
     loader: path.endsWith("x") ? "tsx" : "ts",
-    format: format === "module" ? "esm" : "cjs",
   });
   return { format, code };
 }
@@ -48,8 +54,9 @@ export const load: LoadHook = (url, context, next): LoadFnOutput | Promise<LoadF
   const path = pathOf(url);
   if (path === undefined) return next(url, context);
   if (!TYPESCRIPT_FILE.test(path)) {
-    // The package.json that says so may not have come along to this host.
-    return next(url, modules[path]?.format === "module" ? { ...context, format: "module" } : context);
+    // TypeScript imports JSON without the attribute that Node asks for.
+    const isOwnJson = path.endsWith(".json") && path in modules && !new Set(context.conditions).has("require");
+    return next(url, isOwnJson ? { ...context, importAttributes: { type: "json" } } : context);
   }
   const { format, code } = compiled(path, "module");
   // Without a source, the hooks' thread leaves CommonJS to `require`, where it has all of its usual powers.
