@@ -1,4 +1,4 @@
-import { resolve, sep } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import { InputError } from "../../src/control/errors.ts";
 import type { FileRequest } from "../../src/control/protocol.ts";
 import { type InputFile, localFiles, type OutputFile } from "../../src/table/files.ts";
@@ -18,9 +18,13 @@ export class FileService {
   /** Local reads and writes are synchronous, so they happen in the order of the requests. */
   async serve(request: FileRequest): Promise<unknown> {
     switch (request.call) {
-      case "stat":
+      case "stat": {
+        // A writer first checks that the folder of its file is there.
+        const holdsAllowed = this.#allowed.some((allowed) => dirname(allowed) === resolve(request.path));
+        return localFiles.stat(holdsAllowed ? request.path : this.#permit(request.path));
+      }
       case "list":
-        return localFiles[request.call](this.#permit(request.path));
+        return localFiles.list(this.#permit(request.path));
       case "open": {
         const file = await localFiles.open(this.#permit(request.path));
         this.#inputs.set(this.#nextHandle, file);
