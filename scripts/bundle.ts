@@ -79,7 +79,6 @@ async function writeEntrances(): Promise<void> {
     const text = `#!/usr/bin/env node\nrequire("./boot.cjs").start("${name}", ${purpose});\n`;
     await writeFile(`dist/${name}.cjs`, text, { mode: 0o755 });
   }
-  await writeFile("dist/tutti.js", 'import "./tutti.cjs";\n');
   // This build only finds out the exported names.
   const settings = { ...common, outdir: "dist", format: "esm", metafile: true, write: false } as const;
   const { metafile } = await build({ ...settings, entryPoints: libraries });

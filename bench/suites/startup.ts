@@ -1,0 +1,64 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import {
+  absent,
+  type Bench,
+  cached,
+  dataFile,
+  figure,
+  median,
+  mpirun,
+  peer,
+  python,
+  ROOT,
+  tutti,
+} from "../frame/index.ts";
+
+const DISPATCH_TITLE = "A job on two resident ranks";
+const own = (name: string): string => join(ROOT, "bench", "suites", "startup", name);
+const node = { name: "Node, doing nothing", command: [process.execPath, "-e", ""] };
+/** Without this, Open MPI first looks for every network library that it was built with. */
+const OB1 = { OMPI_MCA_pml: "ob1" };
+
+async function compile(target: string): Promise<void> {
+  execFileSync("mpicc", ["-O2", peer("barrier.c"), "-o", target], { env: { OMPI_CC: "cc", ...process.env } });
+}
+
+async function dispatch(bench: Bench): Promise<void> {
+  const { launch }: typeof import("../../launcher/index.ts") = await import(join(ROOT, "dist", "launcher.js"));
+  const ranks = await launch({ ranks: 2, module: own("jobs.ts") });
+  const times: number[] = [];
+  for (let job = 0; job < bench.scaled(3000); job++) {
+    const began = performance.now();
+    await ranks.run("count");
+    times.push(performance.now() - began);
+  }
+  await ranks.close();
+  bench.table(DISPATCH_TITLE, ["", "Milliseconds"], [["Call, one allreduce, results", figure(median(times))]]);
+}
+
+export default async function startup(bench: Bench): Promise<void> {
+  await bench.compare("Start two ranks, one barrier, exit", async () => {
+    const inC = mpirun(2, absent(["mpicc"]).length > 0 ? "" : await cached("barrier", compile));
+    const inPython = mpirun(2, ...python("barrier.py"));
+    return [
+      { name: "Tutti", command: tutti("run", "-n", 2, own("barrier.ts")) },
+      { name: "mpirun, C", command: inC, needs: ["mpirun", "mpicc"] },
+      { name: "mpirun, mpi4py", command: inPython, needs: ["mpirun", "python:mpi4py"] },
+      { name: "mpirun, C, pml ob1", command: inC, env: OB1, needs: ["mpirun", "mpicc"] },
+      { name: "mpirun, mpi4py, pml ob1", command: inPython, env: OB1, needs: ["mpirun", "python:mpi4py"] },
+      node,
+    ];
+  });
+  await bench.compare("A data job on 100 rows", async () => {
+    const file = await dataFile("startup-100.bed", function* () {
+      for (let row = 0; row < 100; row++) yield `chr1\t${row * 10}\t${row * 10 + 25}`;
+    });
+    return [
+      { name: "Tutti", command: tutti("intervals", file) },
+      { name: "Tutti, two ranks", command: tutti("intervals", file, "-n", 2) },
+      node,
+    ];
+  });
+  if (bench.wants(DISPATCH_TITLE)) await dispatch(bench);
+}

@@ -1,0 +1,4 @@
+import { init } from "tutti";
+
+const comm = await init();
+await comm.barrier();
