@@ -125,7 +125,7 @@ async function openFeeder(
   const stated = options.format ?? ENDINGS[ending];
   if (stated === "parquet" || (await bytesAt(file, 0, 5)).toString("latin1") === "PAR1\u0015") {
     const { openParquet } = await import("./feeders/parquet.ts");
-    return { format: "parquet", feeder: await openParquet(file, name) };
+    return { format: "parquet", feeder: await openParquet(file, name, options.preview ?? false) };
   }
   const source = await openSource(file, name, options.encoding);
   const format = stated ?? formatFromContent((await headOf(source, 32_768)).toString("latin1"));

@@ -8,6 +8,7 @@ import { NumberBuilder } from "./builders/numbers.ts";
 import { type TextBuilder, widen } from "./builders/text.ts";
 import type { Column, NumberFormat } from "./columns.ts";
 import type { ColumnRequest, Feeder, TextHints } from "./feeder.ts";
+import { notesOn } from "./notes.ts";
 import { type Collected, type Pass, type Plan, runPass } from "./pass.ts";
 import type { OpenOptions, Problem, ReadSummary, Shard } from "./types.ts";
 import { counted, quoted } from "./values/format.ts";
@@ -103,24 +104,22 @@ function firstProblem(column: Column, { required }: ColumnRequest): Problem | un
   };
 }
 
-function shardOf(comm: Communicator, feeder: Feeder, pass: Pass, plans: readonly Plan[], columns: Column[]): Shard {
-  const { rows, firstRow, totalRows } = pass;
-  const lineOf = feeder.lineOf?.bind(feeder);
-  const locate = (row: number): string => placeOf({ row: firstRow + row, line: lineOf?.(row) });
-  const missingByColumn = new Map(plans.map(({ request }, index) => [request.column, columns[index].missing]));
-  const summary: ReadSummary = {
-    source: feeder.name,
-    format: feeder.format,
-    rows: totalRows,
-    columns: feeder.columns.length,
-    missing: [...missingByColumn.values()].reduce((sum, missing) => sum + missing, 0),
-  };
+function summaryOf(feeder: Feeder, rows: number, requests: readonly ColumnRequest[], columns: Column[]): ReadSummary {
+  const missingByColumn = new Map(requests.map(({ column }, index) => [column, columns[index].missing]));
+  const missing = [...missingByColumn.values()].reduce((sum, count) => sum + count, 0);
+  const notes = notesOn(columns);
+  const { name: source, format } = feeder;
+  return { source, format, rows, columns: feeder.columns.length, missing, ...(notes.length > 0 && { notes }) };
+}
+
+function placesOf(comm: Communicator, feeder: Feeder, firstRow: number): Pick<Shard, "locate" | "check"> {
+  const locate = (row: number): string => placeOf({ row: firstRow + row, line: feeder.lineOf?.(row) });
   const check = (problem: Problem | undefined): Promise<void> =>
     together(comm, () => {
       if (problem)
         throw new InputError(messageAbout(feeder.name, locate(problem.row), problem.column, problem.message));
     });
-  return { columns, rows, firstRow, totalRows, summary, locate, check };
+  return { locate, check };
 }
 
 /** Collective. The shard's `check` runs on `caller`, which outlives `comm`. */
@@ -171,14 +170,16 @@ export async function readShard(
       (_, index) => pass.columns[index].finished ?? { ...local[index]!, missing: missing[index] },
     );
     const problems = columns.flatMap((column, index) => firstProblem(column, requests[index]) ?? []);
-    const asked = plans.slice(0, requests.length);
-    await shardOf(comm, feeder, pass, asked, columns).check(problems.sort((a, b) => a.row - b.row)[0]);
-    return shardOf(caller, feeder, pass, asked, columns);
+    const { rows, firstRow, totalRows } = pass;
+    await placesOf(comm, feeder, firstRow).check(problems.sort((a, b) => a.row - b.row)[0]);
+    const summary = summaryOf(feeder, totalRows, requests, columns);
+    return { columns, rows, firstRow, totalRows, summary, ...placesOf(caller, feeder, firstRow) };
   }
 }
 
-/** One line for a job's summary. */
-export function describeRead({ source, format, rows, columns, missing }: ReadSummary): string {
+/** A line for a job's summary, and one more for each note. */
+export function describeRead({ source, format, rows, columns, missing, notes = [] }: ReadSummary): string {
   const gaps = missing === 0 ? "no cells" : counted(missing, "cell");
-  return `Read ${source} as ${format}: ${counted(rows, "row")}, ${counted(columns, "column")}, ${gaps} missing.`;
+  const size = `${counted(rows, "row")}, ${counted(columns, "column")}`;
+  return [`Read ${source} as ${format}: ${size}, ${gaps} missing.`, ...notes].join("\n");
 }

@@ -39,6 +39,8 @@ export interface OpenOptions extends InputOptions {
   readonly files?: Files;
   /** Names the source in messages in place of its path, and lends its ending. */
   readonly name?: string;
+  /** Asks for a preview even where it is costly: in Parquet it means decoding a whole row group. */
+  readonly preview?: boolean;
   /** Called now and then during a read with how much of this rank's part is done, from 0 to 1. */
   readonly onProgress?: (fraction: number) => void;
 }
@@ -52,6 +54,8 @@ export interface ReadSummary {
   readonly columns: number;
   /** Gaps in the columns that were read. */
   readonly missing: number;
+  /** What looks like a slip in those columns, such as one category in two spellings. Absent if nothing does. */
+  readonly notes?: readonly string[];
 }
 
 /** Something wrong with a row of this rank's shard. */

@@ -32,6 +32,7 @@ async function dump(comm, source, job) {
     if (all.some(({ number }, index) => number !== index + 1)) throw new Error("rows are misnumbered");
     return {
       format: table.format,
+      preview: table.preview.map((cells) => cells[0]),
       names: shard.columns.map(({ name }) => name),
       kinds: shard.columns.map(({ kind }) => kind),
       types: shard.columns.map(({ type }) => type),

@@ -52,6 +52,7 @@ describe("a file as people save it", () => {
       "with a commented header": `#${clean}`,
       "below names for groups of columns": `Where,Weather,\n${clean}`,
       "below Excel's hint": `sep=;\n${clean.replaceAll(",", ";")}`,
+      "with a row of units": clean.replace("\nZ", "\n,mm,\nZ"),
       "above a row of totals": `${clean}Total,15.75,\n`,
       "with day-first dates": clean.replace(/(\d{4})-(\d\d)-(\d\d)/g, "$3/$2/$1"),
       "with month-first dates": clean.replace(/(\d{4})-0(\d)-(\d\d)/g, "$2/$3/$1"),
@@ -91,6 +92,16 @@ describe("a file as people save it", () => {
 
   test("a row that is only called Total is data", async () => {
     expect((await read("firm,sales\nShell,5\nEni,3\nTotal,4\n")).rows).toHaveLength(3);
+  });
+
+  test("the summary points out what looks like a slip", async () => {
+    const { summary } = await read("sky,wind\nsunny,1\nSunny.,2\nrainy,3\nrainy,n/a\n");
+    expect(summary).toContain('Column "sky" has both "Sunny." and "sunny", which count as different values.');
+    expect(summary).toContain('Column "wind" is text only because of "n/a"');
+  });
+
+  test("a stray accent is taken for Windows-1252", async () => {
+    expect((await read(Buffer.from("id,name\n1,ni\xf1o \x80\n2,Smith\n", "latin1"))).rows[0]).toEqual([1, "niño €"]);
   });
 
   test("a header alone is a table with no rows", async () => {
@@ -297,8 +308,8 @@ describe("types and gaps are those of the whole column", () => {
   });
 
   test("rare spellings", async () => {
-    const rare = ["+5", ".5", "−2", "１２", '"1,234.5"', "1 234 567", "1E3", "-inf"];
-    expect(await column(rare, numbers)).toEqual([5, 0.5, -2, 12, 1234.5, 1234567, 1000, -Infinity]);
+    const rare = ["+5", ".5", "−2", "１２", '"1,234.5"', "1 234 567", "1E3", "-inf", "(2.5)", "3-"];
+    expect(await column(rare, numbers)).toEqual([5, 0.5, -2, 12, 1234.5, 1234567, 1000, -Infinity, -2.5, -3]);
     expect(await column(["9:05", "12:00 AM", "1:30:15 pm", "25:10:00"])).toEqual([
       "09:05:00",
       "00:00:00",
@@ -345,6 +356,7 @@ describe("what is broken or ambiguous stops at its earliest line", () => {
     [Buffer.from("\ufeffa,b\n1,2\n3,\ud800\n", "utf16le"), {}, "line 3: the text is not valid UTF-16LE"],
     [gzipSync(`a,b\n${good}`).subarray(0, 70_000), {}, "t.csv is a damaged gzip file"],
     ["1,about 3,5\n2,4,9\n3,5,1\n", {}, "give --header or --no-header"],
+    [Buffer.from("id,town\n1,\xcc\xee\xf1\xea\xe2\xe0\n", "latin1"), {}, "give --encoding"],
     ["", {}, "t.csv is empty"],
     [Buffer.from("504b030414000600", "hex"), {}, "save the sheet as CSV"],
   ])("case %#", async (content, job, message) => {
@@ -376,6 +388,7 @@ describe("other formats", () => {
         places: ["line 4", "line 7"],
       });
     }
+    expect((await read('"chr1","0","5"\n', { name: "t.bed" })).rows).toEqual([["chr1", 0, 5]]);
     expect((await read("chr1 0  5\n", { name: "t.bed" })).rows).toEqual([["chr1", 0, 5]]);
     expect((await read("chr1\t0\t5\nchr1\t3\t5\nchr1\t7\n", { name: "t.bed" })).error).toMatch(
       "line 3: this row has 2 cells",
@@ -413,6 +426,8 @@ describe("other formats", () => {
         [null, "12", null, "[1,12345678901234567890]"],
       ],
     });
+    const python = await read('{"a": NaN}\n{"a": -Infinity}\n{"a": NaN}\n', { name: "t.jsonl" });
+    expect(python.rows.flat()).toEqual([null, -Infinity, null]);
     expect((await read('{"a":1}\n{"a":2}\n{"a":}\n', { name: "t.jsonl" })).error).toMatch(
       "t.jsonl, line 3: this line is not JSON",
     );
@@ -437,7 +452,7 @@ describe("other formats", () => {
     ];
     const table = await read(
       lines(objects.length, (row) => spellings[row % 3](objects[row])),
-      { name: "t.jsonl" },
+      { name: "t.jsonl", request: { otherwise: "text" } },
     );
     const cell = (value) => (typeof value === "boolean" ? String(value) : value === 0 ? 0 : (value ?? null));
     expect(table.rows).toEqual(objects.map((object) => table.names.map((name) => cell(object[name]))));
@@ -445,7 +460,10 @@ describe("other formats", () => {
 
   test("Parquet keeps decimals, 64-bit integers and microseconds", async () => {
     const content = readFileSync(new URL("./types.parquet", import.meta.url));
-    expect(await read(content, { name: "t.parquet", request: { exact: true } })).toMatchObject({
+    expect(
+      await read(content, { name: "t.parquet", request: { exact: true }, options: { preview: true } }),
+    ).toMatchObject({
+      preview: ["1", null, "-3"],
       names: ["small", "big", "money", "ratio", "day", "moment", "instant", "clock", "word", "flag", "items"],
       rows: [
         [

@@ -68,10 +68,17 @@ test("random text and numbers come back from JSON", async () => {
   const decimal = fc
     .tuple(fc.maxSafeInteger(), fc.nat(15), fc.nat(20))
     .map(([n, cut, scale]) => Math.trunc(n / 10 ** cut) / 10 ** scale + 0);
-  const numbers = fc.sample(fc.oneof(decimal, fc.double({ noNaN: true, noDefaultInfinity: true })), {
-    seed: 1,
-    numRuns: 5000,
-  });
+  const numbers = fc.sample(
+    fc.oneof(
+      decimal,
+      fc.nat().map((n) => Math.sin(n + 1) * 10 ** ((n % 24) - 7)),
+      fc.double({ noNaN: true, noDefaultInfinity: true }),
+    ),
+    {
+      seed: 1,
+      numRuns: 5000,
+    },
+  );
   const text = await written("o.jsonl", ["s", "n"], [[], [[{ texts }, Float64Array.from(numbers)]]]);
   expect(parsed(text).map(({ s }) => s)).toEqual(texts);
   expect(text.match(/(?<="n":)[^"]+(?=}\n)/g)).toEqual(numbers.map(String));

@@ -56,7 +56,7 @@ async function asText(
   cells: Spans,
   numeric: boolean,
 ): Promise<Labels> {
-  const { space, gaps, hints } = site;
+  const { space, gaps } = site;
   const markers = numeric ? gaps.amongNumbers : gaps.always;
   const own: number[] = [];
   const texts: string[] = [];
@@ -65,7 +65,7 @@ async function asText(
     if (text === null || markers.has(text)) continue;
     own.push(index + 1);
     // An accent is the same whether it was typed as one character or as two.
-    texts.push(hints && !column.request.exact ? text.normalize() : text);
+    texts.push(column.request.exact || column.info.declared ? text : text.normalize());
   }
   const { values, codes } = await sharedDictionary(comm, texts);
   const namibia = values.length > 1 && values.every(isTwoLetterCode);

@@ -3,8 +3,9 @@ import type { Dialect } from "../text/dialect.ts";
 import { Head, type Place, TOP } from "../text/head.ts";
 import { statedDelimiter } from "../text/sniff.ts";
 import type { TextSource } from "../text/source.ts";
+import { findTotals, TOTALS_NOTE } from "../text/totals.ts";
 import type { InputOptions } from "../types.ts";
-import { untypedFeeder } from "./delimited.ts";
+import { openDelimited, untypedFeeder } from "./delimited.ts";
 import { describeSource } from "./text.ts";
 
 const NAMES = "chrom start end name score strand thickStart thickEnd itemRgb blockCount blockSizes blockStarts".split(
@@ -27,11 +28,30 @@ export async function openBed(source: TextSource, options: InputOptions): Promis
   const rows = head.sample(dialect, top(head));
   // BED has no header, but tools that save it from a data frame write one.
   const headed = rows.length > 0 && (options.header ?? /^\D+\t\D+$/.test(rows[0].cells.slice(1, 3).join("\t")));
+  const first = rows[Number(headed)]?.cells;
+  if (
+    first &&
+    !(first.length >= 3 && /^[\d,]+$/.test(first[1])) &&
+    rows.some(({ cells }) => /[",;]/.test(cells[0]) || !cells[1])
+  ) {
+    // It has been through a spreadsheet, and has quotes, commas or a title.
+    const table = await openDelimited(source, "", options);
+    const columns = table.columns.map((column, position) =>
+      position < 3 ? { ...column, name: NAMES[position] } : column,
+    );
+    if (columns.length >= 3) return { ...table, columns };
+  }
   const start = headed ? rows[0].after : top(head);
   const width = Math.max(3, ...rows.map(({ cells }) => cells.length));
   const layout = { ...dialect, width, widthFrom: "BED", start: start.position, line: start.line };
   const names = headed ? [...NAMES.slice(0, 3), ...rows[0].cells.slice(3)] : NAMES;
-  const feeder = untypedFeeder(source, { layout, sample: rows.slice(Number(headed)) }, names, options);
+  const sample = rows.slice(Number(headed));
+  const end = await findTotals(head, { layout, sample });
+  const feeder = untypedFeeder(source, { layout: { ...layout, end }, sample }, names, options);
   // A genome browser writes positions as 1,234,567.
-  return { ...feeder, format: describeSource("BED", source), untyped: { decimal: "." } };
+  return {
+    ...feeder,
+    format: describeSource("BED", source, end !== undefined && TOTALS_NOTE),
+    untyped: { decimal: "." },
+  };
 }

@@ -3,7 +3,7 @@ import { Head } from "../text/head.ts";
 import { guessTypes } from "../text/header.ts";
 import { DELIMITERS, type Found, findBody, findTable, statedDelimiter } from "../text/sniff.ts";
 import type { TextSource } from "../text/source.ts";
-import { findTotals } from "../text/totals.ts";
+import { findTotals, TOTALS_NOTE } from "../text/totals.ts";
 import type { InputOptions } from "../types.ts";
 import { counted, quoted } from "../values/format.ts";
 import { Gaps } from "../values/gaps.ts";
@@ -12,11 +12,11 @@ import { cellReader, describeSource, PREVIEW_ROWS } from "./text.ts";
 /** The feeder for a table whose types are still to be guessed. */
 export function untypedFeeder(
   source: TextSource,
-  { layout, sample }: Omit<Found, "above" | "header">,
+  { layout, sample }: Pick<Found, "layout" | "sample">,
   names: readonly string[],
   options: InputOptions,
 ): Omit<Feeder, "format"> {
-  const rows = sample.map(({ cells }) => cells);
+  const rows = sample.filter(({ position }) => position < (layout.end ?? Infinity)).map(({ cells }) => cells);
   const { types, hints } = guessTypes(rows, layout.width, options, layout.delimiter);
   const gaps = Gaps.inText(options.missing);
   const shown = (cell: string, position: number): string | null =>
@@ -34,9 +34,9 @@ export function untypedFeeder(
 export async function openDelimited(source: TextSource, ending: string, options: InputOptions): Promise<Feeder> {
   const dialect = { delimiter: statedDelimiter(options) ?? ",", style: "csv" } as const;
   const head = await Head.read(source, (head) => head.hasSample(dialect, findBody(head, options).body));
-  const { header, above, ...found } = findTable(head, ending, options);
+  const { header, above, units, ...found } = findTable(head, ending, options);
   const end = await findTotals(head, found);
-  const sample = found.sample.filter(({ position }) => position < (end ?? Infinity));
+  const { sample } = found;
   const feeder = untypedFeeder(source, { layout: { ...found.layout, end }, sample }, header ?? [], options);
 
   const { delimiter } = found.layout;
@@ -47,7 +47,8 @@ export async function openDelimited(source: TextSource, ending: string, options:
     header ? "with a header" : "with no header",
     (options.decimal ?? feeder.untyped?.decimal) === "," && "decimal commas",
     above > 0 && `${counted(above, "line")} above the table left out`,
-    end !== undefined && "a last row of totals left out",
+    units && "a row of units left out",
+    end !== undefined && TOTALS_NOTE,
   );
   return { ...feeder, format };
 }

@@ -9,6 +9,8 @@ import { Region } from "../workspace.ts";
 export const KINDS = { integer: 1, decimal: 2, date: 4, datetime: 8, time: 16, text: 32 };
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{},:]/g;
+/** Not JSON, but Python writes them. */
+const PYTHON_NUMBERS = /([:,[]\s*)(?:NaN|-?Infinity)/g;
 const ADVICE = "jq -c '.[]' turns an array of objects into JSON Lines";
 /** The grid has a cell for every key on every line, so the lines of a block may have to be taken a few at a time. */
 const GRID_CELLS = 2 ** 18;
@@ -16,7 +18,7 @@ const GRID_CELLS = 2 ** 18;
 /** The keys of a line's object, each with its value as it is written, so that no number loses a digit. */
 export function fieldsOf(text: string, line: number): Map<string, string> {
   try {
-    JSON.parse(text);
+    JSON.parse(/NaN|Infinity/.test(text) ? text.replace(PYTHON_NUMBERS, "$1 1") : text);
   } catch (error) {
     throw new Fault(
       line,
@@ -46,7 +48,7 @@ function stringOf(token: string): string {
 
 /** An object or an array stays JSON, as text. */
 export function cellOf(value: string = "null"): string | null {
-  return value === "null" ? null : value.startsWith('"') ? stringOf(value) : value;
+  return value === "null" || value === "NaN" ? null : value.startsWith('"') ? stringOf(value) : value;
 }
 
 /** Splits lines of JSON into a grid of cells. A kernel takes flat objects with known keys, and `fieldsOf` the rest. */
@@ -141,7 +143,7 @@ export class ObjectSplitter {
       else if (cell !== null)
         space.bytes[kinds + column] |= /^-?\d+$/.test(cell)
           ? KINDS.integer
-          : /^-?\d/.test(cell)
+          : /^-?[\dI]/.test(cell)
             ? KINDS.decimal
             : KINDS.text;
     }

@@ -15,8 +15,9 @@ import type { InputFile } from "../files.ts";
 import { bytesAt } from "../text/source.ts";
 import { formatValue, formatWide } from "../values/format.ts";
 import { DAY_MS } from "../values/times.ts";
-import { numberColumn } from "../vectors.ts";
+import { lengthOf, numberColumn, numbersOf, textsOf } from "../vectors.ts";
 import { bytesOf } from "../workspace.ts";
+import { PREVIEW_ROWS } from "./text.ts";
 
 const NANOSECONDS = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n };
 
@@ -28,9 +29,12 @@ interface Decoder {
 type Stored = number | bigint | Uint8Array | null | undefined;
 
 function each<Result>(values: DecodedArray, convert: (value: NonNullable<Stored>) => Result): (Result | null)[] {
-  return Array.from(values as ArrayLike<Stored>, (value) =>
-    value === null || value === undefined ? null : convert(value),
-  );
+  const results: (Result | null)[] = [];
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row] as Stored;
+    results.push(value === null || value === undefined ? null : convert(value));
+  }
+  return results;
 }
 
 function integerOf(value: NonNullable<Stored>): bigint {
@@ -52,6 +56,12 @@ function cellOf(value: unknown): Cell {
 function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Decoder {
   const format = { type, decimals: 0, zoned };
   const millisecondsOf = (time: bigint): number => Number(time / 1_000_000n) + Number(time % 1_000_000n) / 1e6;
+  const perMillisecond = 1e6 / Number(nanoseconds);
+  const millisecondsOfStored = (value: NonNullable<Stored>): number => {
+    const count = Number(value);
+    if (!Number.isSafeInteger(count)) return millisecondsOf(integerOf(value) * nanoseconds);
+    return type === "date" ? count * DAY_MS : count / perMillisecond;
+  };
   const textOf = (time: bigint): string => {
     const fraction = ((time % 1_000_000_000n) + 1_000_000_000n) % 1_000_000_000n;
     const whole = formatValue(millisecondsOf(time - fraction), { ...format, zoned: false });
@@ -60,14 +70,11 @@ function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Dec
   return {
     type,
     convert(values: DecodedArray): Vector {
-      const times = each(values, (value) => integerOf(value) * nanoseconds);
       // A double holds microseconds. Finer times go as text, so that a read that must be exact can tell.
-      if (times.some((time) => time !== null && time % 1000n !== 0n))
-        return times.map((time) => (time === null ? null : textOf(time)));
-      return numberColumn(
-        Float64Array.from(times, (time) => (time === null ? Number.NaN : millisecondsOf(time))),
-        format,
-      );
+      if (nanoseconds === 1n && each(values, (value) => integerOf(value) % 1000n).some(Boolean)) {
+        return each(values, (value) => textOf(integerOf(value)));
+      }
+      return numberColumn(numbersOf(each(values, millisecondsOfStored)) as Float64Array, format);
     },
   };
 }
@@ -78,10 +85,16 @@ function exactDecoder({
   converted_type: legacy,
   logical_type: logical,
   scale,
+  precision,
 }: SchemaElement): Decoder | undefined {
   if (logical?.type === "DECIMAL" || legacy === "DECIMAL") {
     const decimals = (logical?.type === "DECIMAL" ? logical.scale : scale) ?? 0;
-    const convert = (values: DecodedArray): Vector => each(values, (value) => formatWide(integerOf(value), decimals));
+    // Up to 15 digits, a double gives the decimal back.
+    const short = ((logical?.type === "DECIMAL" ? logical.precision : precision) ?? Infinity) <= 15;
+    const convert = (values: DecodedArray): Vector =>
+      short
+        ? each(values, (value) => Number(integerOf(value)) / 10 ** decimals)
+        : each(values, (value) => formatWide(integerOf(value), decimals));
     return { type: decimals > 0 ? "decimal" : "integer", convert };
   }
   if (logical?.type === "DATE" || legacy === "DATE")
@@ -125,7 +138,7 @@ async function decoding<Result>(name: string, work: () => Promise<Result>): Prom
   }
 }
 
-export async function openParquet(input: InputFile, name: string): Promise<Feeder> {
+export async function openParquet(input: InputFile, name: string, previewed: boolean): Promise<Feeder> {
   const file: AsyncBuffer = {
     byteLength: input.size,
     slice: async (start: number, end: number = input.size): Promise<ArrayBuffer> =>
@@ -141,6 +154,7 @@ export async function openParquet(input: InputFile, name: string): Promise<Feede
   const compressors = builtIn ? undefined : (await import("hyparquet-compressors")).compressors;
   const parsers = {
     timestampFromNanoseconds: (time: bigint): bigint => time,
+    stringFromBytes: (bytes: Uint8Array): Cell => cellOf(bytes),
     jsonFromBytes: (bytes: Uint8Array): Uint8Array => bytes,
   };
 
@@ -150,7 +164,7 @@ export async function openParquet(input: InputFile, name: string): Promise<Feede
     end: number,
     progress?: Part["progress"],
   ): AsyncGenerator<Batch> {
-    const scan = await decoding(name, () => parquetScan({ file, metadata, compressors, parsers, utf8: false }));
+    const scan = await decoding(name, () => parquetScan({ file, metadata, compressors, parsers }));
     for (const range of scan.ranges) {
       const [rowStart, rowEnd] = [Math.max(start, range.rowStart), Math.min(end, range.rowEnd)];
       if (rowStart >= rowEnd) continue;
@@ -164,8 +178,14 @@ export async function openParquet(input: InputFile, name: string): Promise<Feede
     }
   }
 
+  const preview: Cell[][] = [];
+  for await (const batch of batches([...elements.keys()], 0, previewed ? PREVIEW_ROWS : 0)) {
+    const columns = batch.map((vector, position) => textsOf(vector, 0, lengthOf(vector), decoders[position].type));
+    preview.push(...columns[0].map((_, row) => columns.map((cells) => cells[row])));
+  }
   return {
     name,
+    preview,
     format: "Parquet",
     columns: elements.map((element, position) => ({ name: element.name, type: decoders[position].type })),
     read({ comm, requests, progress }: Part): AsyncIterable<Batch> {

@@ -9,6 +9,8 @@ import type { ByteReader, TextSource } from "./source.ts";
 const BLOCK_BYTES = 128 * 1024;
 /** Each column costs a call for each block, so wide tables get longer ones. */
 const BLOCK_BYTES_PER_COLUMN = 512;
+/** A window that has grown for one long row needs no more room for cells than this. */
+const MAX_BLOCK_CELLS = 2 ** 24;
 
 /** Whole rows, good until the scanner is next used. */
 export interface Block {
@@ -54,6 +56,8 @@ export class Scanner {
   private from = 0;
   private to = 0;
   private exhausted = false;
+  /** The most cells in a block. */
+  private room = 0;
 
   constructor(
     private readonly space: ReadSpace,
@@ -61,7 +65,7 @@ export class Scanner {
     private readonly layout: Layout,
   ) {
     [this.window, this.ends, this.text, this.rowLines] = Array.from({ length: 4 }, () => new Region(space));
-    this.resize(Math.max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * layout.width));
+    this.resize(Math.min(Math.max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * layout.width), MAX_BLOCK_CELLS));
     space.kernel.setDialect(layout.delimiter.charCodeAt(0), STYLES[layout.style], layout.width);
   }
 
@@ -116,9 +120,10 @@ export class Scanner {
   private resize(bytes: number): void {
     this.window.fit(bytes, this.to - this.from);
     const { size } = this.window;
-    this.ends.fit(4 * (size + 2));
-    this.text.fit(2 * size);
-    this.rowLines.fit(4 * size);
+    this.room = Math.min(size, MAX_BLOCK_CELLS);
+    this.ends.fit(4 * (this.room + 2));
+    this.text.fit(size + this.room);
+    this.rowLines.fit(4 * this.room);
   }
 
   private async fill(): Promise<void> {
@@ -164,20 +169,21 @@ export class Scanner {
     const unread = space.bytes.subarray(from, this.to);
     const after = unread.indexOf(LF, reach - from - 1);
     const length = (after >= 0 ? after : unread.lastIndexOf(LF)) + 1;
-    if (length === 0) return undefined;
+    if (length === 0 || length > this.room) return undefined;
     const crlf = Number(unread[length - 2] === CR);
     const rows = space.kernel.splitPlain(from, from + length, this.ends.address, crlf);
     return rows < 0 ? undefined : this.take(from + length, rows, rows, crlf);
   }
 
   private runSplit(reach: number): number {
-    const { from, to, text, ends, window, rowLines } = this;
-    return this.space.kernel.split(from, reach, to, text.address, ends.address, window.size, rowLines.address);
+    const { from, to, text, ends, room, rowLines } = this;
+    return this.space.kernel.split(from, reach, to, text.address, ends.address, room, rowLines.address);
   }
 
   private split(reach: number): Block {
     const { kernel } = this.space;
-    const block = this.takeSplit(this.runSplit(reach));
+    const rows = this.runSplit(reach);
+    const block = this.take(kernel.splitStop(), rows, kernel.splitLines(), 0);
     if (kernel.splitFault() === 0) return block;
     if (kernel.splitFault() !== WRONG_WIDTH) {
       throw new Fault(
@@ -186,11 +192,6 @@ export class Scanner {
       );
     }
     throw new Fault(this.line, this.describeWidth(kernel.splitCells()));
-  }
-
-  private takeSplit(rows: number): Block {
-    const { kernel } = this.space;
-    return this.take(kernel.splitStop(), rows, kernel.splitLines(), 0);
   }
 
   private describeWidth(cells: number): string {

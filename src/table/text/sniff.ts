@@ -3,7 +3,7 @@ import { InputError } from "../../control/errors.ts";
 import type { InputOptions } from "../types.ts";
 import type { Dialect, Layout } from "./dialect.ts";
 import { type Head, type Place, type Row, TOP } from "./head.ts";
-import { judgeHeader } from "./header.ts";
+import { isUnitsRow, judgeHeader } from "./header.ts";
 
 /** In the order that settles a tie: a comma may also be a decimal mark. */
 export const DELIMITERS: Readonly<Record<string, string>> = {
@@ -21,6 +21,8 @@ export interface Found {
   readonly sample: readonly Row[];
   /** The lines passed over at the top. */
   readonly above: number;
+  /** Whether a row of units was passed over below the header. */
+  readonly units: boolean;
 }
 
 export function statedDelimiter({ delimiter }: InputOptions): string | undefined {
@@ -183,7 +185,11 @@ export function findTable(head: Head, ending: string, options: InputOptions): Fo
     rows.every(({ cells }) => !cells[width - 1])
   )
     width--;
-  const start = headed ? first.after : first;
+  const [second, ...rest] = rows.slice(1).map(({ cells }) => cells);
+  const units =
+    headed && second !== undefined && options.header === undefined && width > 1 && isUnitsRow(second, rest, options);
+  const heading = Number(headed) + Number(units);
+  const start = headed ? rows[heading - 1].after : first;
   const header = first.cells
     .slice(0, width)
     .map((cell, position) => (position === 0 ? cell.replace(/^#+\s*(?=\p{L})/u, "") : cell).trim());
@@ -196,7 +202,8 @@ export function findTable(head: Head, ending: string, options: InputOptions): Fo
       line: start.line,
     },
     header: headed ? header : undefined,
-    sample: rows.slice(Number(headed)),
+    sample: rows.slice(heading),
     above: first.line - 1,
+    units,
   };
 }

@@ -25,6 +25,7 @@ const SAMPLE_BYTES = 1024 * 1024;
 const GZIP_SAMPLE_BYTES = 64 * 1024;
 /** Naming an encoding takes a millisecond for every few kilobytes. */
 const DETECTION_BYTES = 16 * 1024;
+const LEAST_CONFIDENCE = 60;
 const UTF8 = "UTF-8";
 const UNSUPPORTED = [
   ["895455545449", "a captured dataset, which must be named as a file and not piped"],
@@ -144,14 +145,20 @@ async function sampleGzip(file: InputFile, name: string): Promise<{ sample: Buff
   }
 }
 
-async function encodingOf(sample: Buffer): Promise<string> {
+async function encodingOf(sample: Buffer, name: string): Promise<string> {
   // The sample may end in the middle of a character.
   const end = sample.findLastIndex((byte, at) => byte < 128 || at < sample.length - 4);
   if (isUtf8(sample.subarray(0, end + 1))) return UTF8;
-  const { detect } = await import("chardet");
-  const first = sample.findIndex((byte) => byte >= 128);
-  const from = Math.max(0, first - DETECTION_BYTES / 2);
-  return detect(sample.subarray(from, from + DETECTION_BYTES)) ?? UTF8;
+  const { analyse } = await import("chardet");
+  const from = Math.max(0, sample.findIndex((byte) => byte >= 128) - DETECTION_BYTES / 2);
+  const telling = sample.subarray(from, from + DETECTION_BYTES);
+  const [best] = analyse(telling);
+  if (best?.confidence >= LEAST_CONFIDENCE) return best.name;
+  // A table seldom holds enough prose to go by. Stray accents are then a Western spreadsheet's, and whole words are not.
+  if (!/[\x80-\xff]{4}/.test(telling.toString("latin1"))) return "windows-1252";
+  throw new InputError(
+    `${name} is not UTF-8, and too little shows what it is; give --encoding, such as windows-1251 or shift_jis`,
+  );
 }
 
 function canonical(encoding: string, name: string): string {
@@ -176,7 +183,7 @@ export async function openSource(
 
   const compressed = magic.startsWith("1f8b");
   const { sample, size } = compressed ? await sampleGzip(file, name) : { sample: start, size: file.size };
-  const encoding = canonical(statedEncoding ?? (await encodingOf(sample)), name);
+  const encoding = canonical(statedEncoding ?? (await encodingOf(sample, name)), name);
   const bytes = (): Chunks => (compressed ? inflated(file, name) : stored(file));
   const about = { name, encoding, compressed };
   if (encoding !== UTF8) {

@@ -4,6 +4,8 @@ import { guessTypes } from "./header.ts";
 import type { Found } from "./sniff.ts";
 import type { ByteReader } from "./source.ts";
 
+export const TOTALS_NOTE = "a last row of totals left out";
+
 const TAIL_BYTES = 16 * 1024;
 const LABEL = /(?:^|[\r\n])([ "]*(?:grand )?(?:totals?|sum)\b[^\r\n]*)[\s,;|]*$/i;
 const WHOLE_LABEL = /^(?:grand )?(?:totals?|sum):?$/i;

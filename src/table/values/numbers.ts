@@ -4,6 +4,7 @@ const NUMBER = /^([+-]?)([\d.,' ]+)(?:e([+-]?\d{1,4}))?$/i;
 const UNGROUPED = /^(\d*)(?:(\.|,(?=\d))(\d*))?$/;
 const GROUPED = /^([1-9]\d{0,2}([.,' ])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?$/;
 const DECIMALS_OR_THOUSANDS = /^[1-9]\d{0,2}[.,]\d{3}$/;
+const ACCOUNTANTS_NEGATIVE = /^(?:\((\d[\d.,' ]*)\)|(\d[\d.,' ]*)-)$/;
 const INFINITY = /^([+-]?)(?:inf|infinity|∞)$/i;
 /** As many digits after a plus sign make a telephone number. */
 const PHONE_DIGITS = 7;
@@ -44,9 +45,14 @@ function isRounded(digits: string, value: number): boolean {
   return significant !== kept.padEnd(significant.length, "0");
 }
 
-export function readNumber(text: string, { mark, stated }: Spelling): Reading | undefined {
+export function readNumber(text: string, spelling: Spelling): Reading | undefined {
+  const { mark, stated } = spelling;
   const match = NUMBER.exec(text);
   if (!match) {
+    const owed = ACCOUNTANTS_NEGATIVE.exec(text);
+    const reading = owed && readNumber(`-${owed[1] ?? owed[2]}`, spelling);
+    // With no decimals, (1) is as likely a footnote.
+    if (reading) return reading.decimals > 0 ? reading : { ...reading, traits: [...reading.traits, "code"] };
     const sign = INFINITY.exec(text)?.[1];
     if (sign === undefined) return undefined;
     return { value: sign === "-" ? -Infinity : Infinity, decimals: 0, traits: ["number", "huge"] };

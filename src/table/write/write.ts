@@ -100,8 +100,8 @@ async function collect(comm: Communicator, output: Sink, sizes: readonly number[
       if (sizes[rank] > 0) await comm.send(true, rank);
       for (let left = sizes[rank]; left > 0; left -= MESSAGE_BYTES) {
         const bytes = await comm.recv<Uint8Array>(rank, { into });
-        await output.write(bytes);
         if (left > MESSAGE_BYTES) await comm.send(true, rank);
+        await output.write(bytes);
       }
     }
   } finally {

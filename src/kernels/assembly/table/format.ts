@@ -1,62 +1,89 @@
-import { powerOfTen } from "./powers";
+import { halfStepOf, lostInProduct } from "./exact";
+import { MAX_EXACT_POWER, powerOfTen } from "./powers";
 
 // As in src/table/write/render.ts.
 const NUMBER = 0;
 const DATE = 1;
 const TIME = 3;
 
-const ZEROS: u64 = 0x3030303030303030;
 const YEAR_1_MS: f64 = -62135596800000;
 const YEAR_10000_MS: f64 = 253402300799000;
 
-/** The eight digits of a value below 10^8, a byte each, with the first in the lowest. */
-function digitsOf(value: u32): u64 {
-  const fours = u64(value / 10000) | (u64(value % 10000) << 32);
-  const hundreds = ((fours * 10486) >> 20) & 0x0000007f0000007f;
-  const pairs = hundreds + ((fours - 100 * hundreds) << 16);
-  const tens = ((pairs * 103) >> 10) & 0x000f000f000f000f;
-  return tens + ((pairs - 10 * tens) << 8);
+/** The sixteen digits of `high * 10^8 + low`, a byte each. */
+function digitsOf(high: u32, low: u32): v128 {
+  const first = u64(high / 10000) | (u64(high % 10000) << 32);
+  const fours = i64x2.replace_lane(i64x2.splat(first), 1, u64(low / 10000) | (u64(low % 10000) << 32));
+  const hundreds = i32x4.shr_u(i32x4.dot_i16x8_s(fours, i32x4.splat(10486)), 20);
+  const pairs = v128.or(hundreds, i32x4.shl(i16x8.sub(fours, i16x8.mul(hundreds, i16x8.splat(100))), 16));
+  const tens = i16x8.shr_u(i16x8.mul(pairs, i16x8.splat(103)), 10);
+  return v128.or(tens, i16x8.shl(i16x8.sub(pairs, i16x8.mul(tens, i16x8.splat(10))), 8));
 }
 
-function putPadded(at: usize, value: u32, count: i32): usize {
-  store<u64>(at, (inline.always(digitsOf(value)) + ZEROS) >> (64 - 8 * count));
+function putLast(at: usize, digits: v128, count: i32): usize {
+  const wanted = i8x16.sub(
+    i8x16(16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31),
+    i8x16.splat(i8(count)),
+  );
+  v128.store(at, v128.or(i8x16.swizzle(digits, wanted), i8x16.splat(48)));
   return at + count;
 }
 
-function putShort(at: usize, value: u32): usize {
-  const digits = inline.always(digitsOf(value));
-  const skipped = ctz(digits | (u64(1) << 56)) & 56;
-  store<u64>(at, (digits + ZEROS) >> skipped);
-  return at + 8 - usize(skipped >> 3);
+function putPadded(at: usize, value: u32, count: i32): usize {
+  return inline.always(putLast(at, inline.always(digitsOf(0, value)), count));
 }
 
-/** A value below 10^16. */
-function putInteger(at: usize, value: u64): usize {
-  if (value < 100000000) return inline.always(putShort(at, u32(value)));
-  const high = value / 100000000;
-  return inline.always(putPadded(inline.always(putShort(at, u32(high))), u32(value - high * 100000000), 8));
+/** The digits of a whole double below 2^53. */
+function digitsOfWhole(value: f64): v128 {
+  const high = floor(value / 1e8);
+  return inline.always(digitsOf(i32(high), i32(value - high * 1e8)));
 }
 
-/** Returns 0 for a value that needs more than 15 digits or an exponent. */
+/** The 16 or 17 digits after the point that are the fewest to give a double back, and the nearest. 0 if in doubt. */
+function putLongFraction(at: usize, size: f64, wholeDigits: i32): usize {
+  let decimals = 16 - wholeDigits;
+  if (wholeDigits == 0) for (decimals = 15; size * powerOfTen(decimals - 14) < 1; ) decimals++;
+  // Below a power of two the doubles lie closer together.
+  if (!(reinterpret<u64>(size) << 12)) return 0;
+  for (; decimals <= MAX_EXACT_POWER; decimals++) {
+    const power = powerOfTen(decimals);
+    const rounded = nearest(size * power);
+    const rest = size * power - rounded + lostInProduct(size, power);
+    const error = abs(rest - nearest(rest));
+    const halfStep = halfStepOf(size) * power;
+    if (error > halfStep * 1.000001) continue;
+    if (error > min(halfStep, 0.5) * 0.999999) return 0;
+    const mantissa = i64(rounded) + i64(nearest(rest));
+    const high = u32(mantissa / 100000000);
+    const digits = digitsOf(high % 100000000, u32(mantissa - i64(high) * 100000000));
+    const to = decimals > 16 ? putPadded(at, high / 100000000, decimals - 16) : at;
+    return putLast(to, digits, min(decimals, 16));
+  }
+  return 0;
+}
+
+/** Returns 0 for a value that needs an exponent, or whose last digit is in doubt. */
 function putNumber(out: usize, value: f64): usize {
   const size = abs(value);
-  if (size >= 1e16 || (size > 0 && size < 1e-6)) return 0;
+  if (size > 9007199254740991) return 0;
   store<u8>(out, 45);
-  const start = out + usize(value < 0);
   const whole = floor(size);
-  let to = inline.always(putInteger(start, u64(i64(whole))));
-  if (whole == size) return size > 9007199254740992 ? 0 : to;
+  const digits = inline.always(digitsOfWhole(whole));
+  const count = 16 - ctz(i8x16.bitmask(i8x16.gt_s(digits, i8x16.splat(0))) | 0x8000);
+  const point = inline.always(putLast(out + usize(value < 0), digits, count));
+  if (whole == size) return point;
 
-  const decimals = 15 - (whole > 0 ? i32(to - start) : 0);
-  if (decimals < 1) return 0;
-  const power = powerOfTen(decimals);
-  const scaled = nearest(size * power);
-  if (scaled / power != size) return 0;
-  // A leading 1 keeps the fraction's zeros, and the point then takes its place.
-  const point = to;
-  to = putInteger(point, u64(i64(scaled - whole * power + power)));
+  const wholeDigits = whole > 0 ? count : 0;
+  if (wholeDigits >= 15 || size < 1e-6) return 0;
   store<u8>(point, 46);
-  while (load<u8>(to - 1) == 48) to--;
+  const power = powerOfTen(15 - wholeDigits);
+  const scaled = nearest(size * power);
+  if (scaled / power == size) {
+    const fraction = inline.always(digitsOfWhole(scaled - whole * power));
+    const zeros = clz(i8x16.bitmask(i8x16.gt_s(fraction, i8x16.splat(0)))) - 16;
+    return inline.always(putLast(point + 1, fraction, 15 - wholeDigits)) - zeros;
+  }
+  let to = putLongFraction(point + 1, size, wholeDigits);
+  while (to && load<u8>(to - 1) == 48) to--;
   return to;
 }
 

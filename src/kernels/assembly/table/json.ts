@@ -120,9 +120,10 @@ function takeValue(start: usize, end: usize, cell: usize): usize {
     }
     return after ? after + 1 : 0;
   }
-  if (word == 0x6c6c756e) {
+  // Python writes a gap among numbers as NaN.
+  if (word == 0x6c6c756e || (word & 0xffffff) == 0x4e614e) {
     kind = 0;
-    return start + 4;
+    return start + (word == 0x6c6c756e ? 4 : 3);
   }
   if (word == 0x65757274) after = start + 4;
   else if (word == 0x736c6166 && load<u8>(start, 4) == 101) after = start + 5;

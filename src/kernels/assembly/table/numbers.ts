@@ -1,4 +1,5 @@
 import { CODE, DIGITS, digitAt, FRACTION, GAP, isGap, LONG, THREE_DECIMALS } from "./cells";
+import { halfStepOf, lostInProduct } from "./exact";
 import { MAX_EXACT_POWER, powerOfTen } from "./powers";
 
 const MINUS: u32 = 45;
@@ -26,23 +27,16 @@ function shapeOf(whole: i32, fraction: i32, first: u32): i32 {
   return DIGITS | select(FRACTION << grouped, 0, fraction > 0) | select(CODE, 0, zero & i32(whole > 1));
 }
 
-function upperHalf(value: f64): f64 {
-  const scaled = value * 134217729.0;
-  return scaled - (scaled - value);
-}
-
 /** What `divide` rounded away, in units of the dividend. */
 let residue: f64 = 0;
 
-/** Correctly rounded, by dividing in twice the precision (Dekker). NaN where that is too near a tie to tell. */
+/** Correctly rounded, by dividing in twice the precision. NaN where that is too near a tie to tell. */
 function divide(mantissa: u64, divisor: f64): f64 {
   const below = select<u64>(2047, 0, mantissa > MAX_SAFE);
   const high = mantissa > MAX_SAFE ? f64(i64(mantissa >> 11)) * 2048 : f64(i64(mantissa));
   const quotient = high / divisor;
   const product = quotient * divisor;
-  const q = upperHalf(quotient);
-  const d = upperHalf(divisor);
-  const lost = q * d - product + q * (divisor - d) + (quotient - q) * d + (quotient - q) * (divisor - d);
+  const lost = inline.always(lostInProduct(quotient, divisor));
   const remainder = high - product - lost + f64(i32(mantissa & below));
   const correction = remainder / divisor;
   const result = quotient + correction * 1.000000001;
@@ -52,8 +46,7 @@ function divide(mantissa: u64, divisor: f64): f64 {
 
 /** Whether `value` prints as the digits it came from: no other as long is nearer, and none shorter rounds to it. */
 function printsAs(mantissa: u64, divisor: f64, value: f64): bool {
-  const exponent = reinterpret<u64>(value) & 0x7ff0000000000000;
-  const halfStep = reinterpret<f64>(exponent - (u64(53) << 52)) * divisor * 1.000001;
+  const halfStep = halfStepOf(value) * divisor * 1.000001;
   const last = f64(i32(mantissa % 10)) - residue;
   return abs(residue) < 0.499999 && last > halfStep && 10 - last > halfStep;
 }
