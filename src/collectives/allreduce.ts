@@ -3,7 +3,7 @@
 // Large vectors use a ring: each rank reduces one n-th and passes it round, which moves 2b bytes a rank whatever n is.
 // Across hosts, each host first reduces to its first rank, and only those take part.
 // A user's op is reduced to rank 0 and broadcast, since nothing says that it gives the same result twice.
-import { copyArray } from "../messaging/arrays.ts";
+import { copyArray, overlap } from "../messaging/arrays.ts";
 import { byteSize, type Packed, type TypedArray } from "../messaging/values.ts";
 import { spread } from "./broadcast.ts";
 import type { Call } from "./call.ts";
@@ -49,7 +49,7 @@ function exchange(call: Call, partner: number, reduction: Reduction, own: Packed
   const peerFirst = partner < call.group.rank;
   if (sending === undefined) return call.fold(partner, reduction, own, target, peerFirst);
   // What is still being sent may not be overwritten.
-  const scratch = own === target ? reduction.newScratch() : target;
+  const scratch = target !== undefined && overlap(own as TypedArray, target) ? reduction.newScratch() : target;
   return Promise.all([call.fold(partner, reduction, own, scratch, peerFirst), sending]).then(([result]) => {
     if (scratch !== target) copyArray(target!, scratch!);
     return target ?? result;

@@ -1,18 +1,16 @@
 // Dissemination: in round k, each rank signals the one 2^k after it. log n messages a rank.
 // Across hosts only the first rank of each takes part, so that the network is crossed log h times.
-import type { Call } from "./call.ts";
+import { after, type Call } from "./call.ts";
 
 export function barrier(call: Call): Promise<unknown> {
   return call.group.spansHosts ? acrossHosts(call) : disseminate(call);
 }
 
-async function disseminate(call: Call): Promise<void> {
+function disseminate(call: Call, distance: number = 1): Promise<unknown> {
   const { rank, size } = call.group;
-  for (let distance = 1; distance < size; distance *= 2) {
-    const sending = call.send(undefined, (rank + distance) % size);
-    await call.receive((rank - distance + size) % size);
-    if (sending !== undefined) await sending;
-  }
+  if (size === 1) return Promise.resolve();
+  const round = after(call.send(undefined, (rank + distance) % size), call.receive((rank - distance + size) % size));
+  return 2 * distance >= size ? round : round.then(() => disseminate(call, 2 * distance));
 }
 
 async function acrossHosts(call: Call): Promise<void> {

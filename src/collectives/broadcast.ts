@@ -2,13 +2,14 @@
 // A large one goes in segments down a chain of hosts, so that it takes about as long as one transfer of b bytes and
 // crosses each host's link once. Only the root knows the size, so it first sends a plan in the value's place.
 import { deliver, deliverCopy, fitted, freshArray } from "../messaging/arrays.ts";
+import { decodePlain, encodePlain } from "../messaging/plain.ts";
 import {
   byteSize,
   Encoded,
   fromPayload,
-  INTERNAL,
   type Packed,
   payloadOf,
+  Type,
   type TypedArray,
   typeOf,
 } from "../messaging/values.ts";
@@ -38,7 +39,7 @@ export async function spread(call: Call, rootValue: Packed, root: number, into?:
 
   const sending = sendDown(call, tree, first);
   let packed = first;
-  if (first instanceof Encoded && first.type === INTERNAL) {
+  if (first instanceof Encoded && first.type === Type.Internal) {
     packed = tree.parent === undefined ? rootValue : allocatePlanned(first, into);
     await pipe(call, call.group.tree("chain", root), payloadOf(packed as TypedArray | Encoded));
   }
@@ -67,10 +68,10 @@ async function pipe(call: Call, tree: Tree, payload: TypedArray): Promise<void> 
 
 function planFor(packed: Packed): Encoded {
   const plan = [typeOf(packed), payloadOf(packed as TypedArray | Encoded).length];
-  return new Encoded(INTERNAL, Buffer.from(JSON.stringify(plan)));
+  return new Encoded(Type.Internal, encodePlain(plan)!);
 }
 
 function allocatePlanned(plan: Encoded, into: TypedArray | undefined): Packed {
-  const [type, length]: number[] = JSON.parse(plan.bytes.toString());
+  const [type, length] = decodePlain(plan.bytes) as number[];
   return fromPayload(type, fitted(into, type, length) ?? freshArray(type, length));
 }

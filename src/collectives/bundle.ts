@@ -12,5 +12,5 @@ export function packBundle(bundle: Bundle): Packed {
 
 export function unpackBundle(packed: Packed): Bundle {
   const entries = unpack(packed) as [number, Packed, number?][];
-  return new Map(entries.map(([rank, part, type]) => [rank, type ? new Encoded(type, part as Buffer) : part]));
+  return new Map(entries.map(([rank, part, type]) => [rank, type ? new Encoded(type, part as Uint8Array) : part]));
 }

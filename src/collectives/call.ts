@@ -1,10 +1,10 @@
-import { deliver } from "../messaging/arrays.ts";
+import { deliver, deliverCopy } from "../messaging/arrays.ts";
 import type { Context, Envelope } from "../messaging/frames.ts";
-import type { Combination, Memory } from "../messaging/memory.ts";
-import type { Message } from "../messaging/message.ts";
+import type { Combination } from "../messaging/memory.ts";
 import type { Messenger } from "../messaging/messenger.ts";
-import { Receive } from "../messaging/receive.ts";
+import { asResult, Claim, type Finish, Receive } from "../messaging/receive.ts";
 import type { Packed, TypedArray } from "../messaging/values.ts";
+import type { Bundle } from "./bundle.ts";
 import type { Group } from "./group.ts";
 import type { Reduction } from "./reduction.ts";
 
@@ -15,6 +15,13 @@ export function both(first: Sending, second: Sending): Sending {
   if (first === undefined || second === undefined) return first ?? second;
   return first.then(() => second);
 }
+
+/** `result`, once the sends have settled too. */
+export function after<Result>(sending: Sending, result: Promise<Result>): Promise<Result> {
+  return sending === undefined ? result : result.then((value) => sending.then(() => value));
+}
+
+const asPacked: Finish = (message) => message.value;
 
 /**
  * One rank's view of one collective call, and all that an algorithm needs: messages to and from the ranks of a group.
@@ -44,17 +51,47 @@ export class Call implements Envelope {
   }
 
   send(packed: Packed, dest: number): Sending {
-    return this.messenger.send(this, packed, this.group.members[dest]);
+    return this.messenger.outbox(this.group.members[dest]).send(this, packed);
+  }
+
+  /** Sends the value only if it is small and can leave at once. */
+  sendIfSmall(packed: Packed, dest: number): boolean {
+    return this.messenger.outbox(this.group.members[dest]).sendIfSmall(this, packed);
   }
 
   /** The message as it was sent, to pass on. It may or may not have landed in `into`. */
   receive(source: number, into?: TypedArray): Promise<Packed> {
-    return this.messenger.post(new PackedReceive(this, this.group.members[source], into)) as Promise<Packed>;
+    return this.post(source, into, undefined, asPacked) as Promise<Packed>;
   }
 
   /** The message as the caller gets it: decoded, or in `into`. */
   receiveResult(source: number, into: TypedArray | undefined): Promise<unknown> {
-    return this.messenger.post(new ResultReceive(this, this.group.members[source], into));
+    return this.post(source, into, undefined, asResult);
+  }
+
+  /** Every rank's part, as the caller gets it. This rank's is `own`, and those in `bundle` have come already. */
+  receiveParts(own: Packed, into: readonly TypedArray[] | undefined, bundle?: Bundle): Promise<unknown[]> {
+    const { group } = this;
+    const results: unknown[] = new Array(group.size);
+    const arrivals: Promise<unknown>[] = [];
+    try {
+      // This comes first, since `own` may be where another rank's part is to go.
+      results[group.rank] = deliverCopy(own, into?.[group.rank]);
+      if (bundle)
+        for (const [rank, part] of bundle) if (rank !== group.rank) results[rank] = deliver(part, into?.[rank]);
+    } catch (error) {
+      // The other parts are still taken, or they would be left over.
+      arrivals.push(Promise.reject(error));
+    }
+    const store: Finish = (message, receive) => {
+      results[group.rankOf(message.source)] = deliver(message.value, receive.into);
+      return results;
+    };
+    for (let source = 0; source < group.size; source++) {
+      if (source !== group.rank && !bundle?.has(source))
+        arrivals.push(this.post(source, into?.[source], undefined, store));
+    }
+    return arrivals.length === 1 ? (arrivals[0] as Promise<unknown[]>) : Promise.all(arrivals).then(() => results);
   }
 
   /** Combines a message with `own`, as its left operand if `peerFirst`. A vector ends up in `target`, which may be `own`. */
@@ -65,68 +102,26 @@ export class Call implements Envelope {
     target: TypedArray | undefined,
     peerFirst: boolean,
   ): Promise<Packed> {
-    const { messenger } = this;
-    const peer = this.group.members[source];
-    const receive = reduction.isVector
-      ? new VectorReceive(this, peer, messenger.memory, reduction, own as TypedArray, target!, peerFirst)
-      : new ValueReceive(this, peer, reduction, own, peerFirst);
-    return messenger.post(receive) as Promise<Packed>;
+    if (reduction.isVector) {
+      const combination = {
+        type: reduction.vectorType,
+        op: reduction.op,
+        own: own as TypedArray,
+        target: target!,
+        peerFirst,
+      };
+      return this.post(source, undefined, combination, asPacked) as Promise<Packed>;
+    }
+    const combine: Finish = ({ value }) => (peerFirst ? reduction.combine(value, own) : reduction.combine(own, value));
+    return this.post(source, undefined, undefined, combine) as Promise<Packed>;
   }
-}
 
-class PackedReceive extends Receive {
-  result(message: Message): Packed {
-    return message.value;
-  }
-}
-
-class ResultReceive extends Receive {
-  result(message: Message): unknown {
-    return deliver(message.value, this.into);
-  }
-}
-
-class ValueReceive extends Receive {
-  constructor(
-    call: Call,
+  private post(
     source: number,
-    private readonly reduction: Reduction,
-    private readonly own: Packed,
-    private readonly peerFirst: boolean,
-  ) {
-    super(call, source, undefined);
-  }
-
-  result({ value }: Message): Packed {
-    return this.peerFirst ? this.reduction.combine(value, this.own) : this.reduction.combine(this.own, value);
-  }
-}
-
-class VectorReceive extends Receive implements Combination {
-  readonly type: number;
-  readonly op: number;
-
-  constructor(
-    call: Call,
-    source: number,
-    private readonly memory: Memory,
-    reduction: Reduction,
-    readonly own: TypedArray,
-    readonly target: TypedArray,
-    readonly peerFirst: boolean,
-  ) {
-    super(call, source, undefined);
-    this.type = reduction.vectorType;
-    this.op = reduction.op;
-  }
-
-  override get combination(): Combination {
-    return this;
-  }
-
-  result(message: Message): Packed {
-    const cameEarly = message.combination === undefined;
-    if (cameEarly) this.memory.combineArray(this, message.value as TypedArray);
-    return this.target;
+    into: TypedArray | undefined,
+    combination: Combination | undefined,
+    finish: Finish,
+  ): Promise<unknown> {
+    return this.messenger.post(new Receive(this, this.group.members[source], Claim.Take, into, combination, finish));
   }
 }

@@ -6,7 +6,8 @@ export class Group {
   /** The ranks of each host, in ascending order. */
   readonly hosts: readonly (readonly number[])[];
   readonly spansHosts: boolean;
-  private readonly ranks: ReadonlyMap<number, number>;
+  /** By world rank. */
+  private readonly ranks: number[] = [];
   private readonly trees: Record<Shape, Tree[]> = { binomial: [], chain: [], ordered: [] };
   private localGroup: Group | undefined;
   private leaderGroup: Group | undefined;
@@ -19,7 +20,7 @@ export class Group {
     private readonly hostNames: readonly string[],
   ) {
     this.size = members.length;
-    this.ranks = new Map(members.map((member, rank) => [member, rank]));
+    for (const [rank, member] of members.entries()) this.ranks[member] = rank;
     const byName = new Map<string, number[]>(members.map((member) => [hostNames[member], []]));
     for (const [rank, member] of members.entries()) byName.get(hostNames[member])!.push(rank);
     this.hosts = [...byName.values()];
@@ -31,7 +32,7 @@ export class Group {
   }
 
   rankOf(worldRank: number): number {
-    return this.ranks.get(worldRank)!;
+    return this.ranks[worldRank];
   }
 
   /** The group of these ranks, in this order. */

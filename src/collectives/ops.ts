@@ -1,6 +1,6 @@
 // The named ops, on values that the SIMD kernel does not take.
 import { TuttiError } from "../control/errors.ts";
-import { NUMBER, typeName } from "../messaging/values.ts";
+import { Type, typeName } from "../messaging/values.ts";
 
 /** In the kernel's order. */
 export const OP_NAMES = ["sum", "prod", "min", "max", "and", "or", "xor"] as const;
@@ -8,14 +8,14 @@ export type NamedOp = (typeof OP_NAMES)[number];
 export const FIRST_BITWISE = 4;
 export const USER_OP = OP_NAMES.length;
 
-// What a named op is applied to: the type of a typed array, NUMBER, or one of these.
+// What a named op is applied to: the type of a typed array, Type.Number, or one of these.
 export const BIGINT = 17;
 export const BOOLEAN = 18;
-/** Added to NUMBER, BIGINT or BOOLEAN for a plain array of them. */
+/** Added to Type.Number, BIGINT or BOOLEAN for a plain array of them. */
 export const PLAIN_ARRAY = 8;
 
 export function operandName(operand: number): string {
-  if (operand >= NUMBER + PLAIN_ARRAY) return `${operandName(operand - PLAIN_ARRAY)} array`;
+  if (operand >= Type.Number + PLAIN_ARRAY) return `${operandName(operand - PLAIN_ARRAY)} array`;
   return { [BIGINT]: "bigint", [BOOLEAN]: "boolean" }[operand] ?? typeName(operand);
 }
 
@@ -35,7 +35,7 @@ export function refusal(op: number, what: string): TuttiError {
 export function scalarOperand(op: number, value: unknown): number {
   if (typeof value === "number") {
     if (op >= FIRST_BITWISE && !Number.isSafeInteger(value)) throw refusal(op, `${value}, which is no safe integer`);
-    return NUMBER;
+    return Type.Number;
   }
   if (typeof value === "bigint") return BIGINT;
   if (typeof value === "boolean" && op >= FIRST_BITWISE) return BOOLEAN;
@@ -73,7 +73,7 @@ const ON_NUMBERS: readonly Binary<number>[] = [
 const ON_BOOLEANS: readonly Binary<boolean>[] = [(a, b) => a && b, (a, b) => a || b, (a, b) => a !== b];
 
 export function namedFunction(op: number, operand: number): Binary<unknown> {
-  if (operand === NUMBER) return ON_NUMBERS[op] as Binary<unknown>;
+  if (operand === Type.Number) return ON_NUMBERS[op] as Binary<unknown>;
   if (operand === BIGINT) return ON_BIGINTS[op] as Binary<unknown>;
   if (operand === BOOLEAN) return ON_BOOLEANS[op - FIRST_BITWISE] as Binary<unknown>;
   const each = namedFunction(op, operand - PLAIN_ARRAY);

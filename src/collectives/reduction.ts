@@ -1,16 +1,5 @@
-import { apartFrom, deliver, deliverCopy, fitted, freshArray, misfit } from "../messaging/arrays.ts";
-import {
-  arrayType,
-  BUFFER,
-  BYTES,
-  FLOAT32,
-  FLOAT64,
-  NUMBER,
-  type Packed,
-  pack,
-  type TypedArray,
-  typeName,
-} from "../messaging/values.ts";
+import { apartFrom, deliver, deliverCopy, fits, fitted, freshArray, misfit } from "../messaging/arrays.ts";
+import { arrayType, type Packed, pack, Type, type TypedArray, typeName } from "../messaging/values.ts";
 import {
   type Binary,
   FIRST_BITWISE,
@@ -50,18 +39,20 @@ export class Reduction {
       this.own = pack(value);
     } else if (type >= 0) {
       const array = value as TypedArray;
-      if (this.op >= FIRST_BITWISE && (type === FLOAT32 || type === FLOAT64)) throw refusal(this.op, typeName(type));
-      if (into !== undefined && fitted(into, type, array.length) === undefined) throw misfit(into, type, array.length);
+      if (this.op >= FIRST_BITWISE && (type === Type.Float32 || type === Type.Float64))
+        throw refusal(this.op, typeName(type));
+      if (into !== undefined && !fits(into, type, array.length)) throw misfit(into, type, array.length);
       this.vectorType = type;
-      this.operand = type === BUFFER ? BYTES : type;
+      this.operand = type === Type.Buffer ? Type.Bytes : type;
       this.length = array.length;
-      this.own = into === array ? array : apartFrom(into, array);
+      // Algorithms can work in place, but not into a shifted view of their input.
+      this.own = into?.byteOffset === array.byteOffset ? array : apartFrom(into, array);
     } else {
       const isArray = Array.isArray(value);
       this.operand = isArray ? arrayOperand(this.op, value) : scalarOperand(this.op, value);
       if (isArray) this.length = value.length;
-      if (this.operand === NUMBER + PLAIN_ARRAY && this.op < FIRST_BITWISE) {
-        this.vectorType = FLOAT64;
+      if (this.operand === Type.Number + PLAIN_ARRAY && this.op < FIRST_BITWISE) {
+        this.vectorType = Type.Float64;
         this.own = Float64Array.from(value as number[]);
       } else {
         this.apply = namedFunction(this.op, this.operand);
@@ -81,13 +72,15 @@ export class Reduction {
 
   /** Whether what the algorithm ends with is the caller's result as it stands. */
   get needsNoFinish(): boolean {
-    return this.isVector ? this.operand <= BUFFER : this.operand === NUMBER && this.into === undefined;
+    return this.isVector ? this.operand <= Type.Buffer : this.operand === Type.Number && this.into === undefined;
   }
 
   /** The array for a vector's result. */
   newTarget(): TypedArray | undefined {
     if (!this.isVector) return undefined;
-    return fitted(this.operand <= BUFFER ? this.into : undefined, this.vectorType, this.length) ?? this.newScratch();
+    return (
+      fitted(this.operand <= Type.Buffer ? this.into : undefined, this.vectorType, this.length) ?? this.newScratch()
+    );
   }
 
   newScratch(length: number = this.length): TypedArray | undefined {
@@ -101,8 +94,8 @@ export class Reduction {
 
   /** The caller's result. */
   finish(packed: Packed): unknown {
-    if (this.isVector && this.operand > BUFFER) {
-      if (this.into !== undefined) throw misfit(this.into, NUMBER, 0);
+    if (this.isVector && this.operand > Type.Buffer) {
+      if (this.into !== undefined) throw misfit(this.into, Type.Number, 0);
       return Array.from(packed as Float64Array);
     }
     // A user's op may return an array that it keeps for itself.
@@ -111,7 +104,7 @@ export class Reduction {
 }
 
 function arrayOperand(op: number, items: readonly unknown[]): number {
-  const operand = items.length === 0 ? NUMBER : scalarOperand(op, items[0]);
+  const operand = items.length === 0 ? Type.Number : scalarOperand(op, items[0]);
   for (const item of items) if (scalarOperand(op, item) !== operand) throw refusal(op, "an array of mixed types");
   return operand + PLAIN_ARRAY;
 }

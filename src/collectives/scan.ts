@@ -1,6 +1,7 @@
 // Small values use doubling: in round k, each rank folds in the prefix of the one 2^k before it. log n hops of b bytes.
 // A large vector goes in segments from each rank to the next, so that each reduces and sends b bytes once.
 // The exclusive scan moves every value one rank up, and scans those.
+import { overlap } from "../messaging/arrays.ts";
 import { byteSize, type Packed, type TypedArray } from "../messaging/values.ts";
 import type { Call } from "./call.ts";
 import type { Reduction } from "./reduction.ts";
@@ -21,7 +22,8 @@ export async function exscan(call: Call, reduction: Reduction): Promise<unknown>
   }
   const target = reduction.newTarget();
   // What is still being sent may not be overwritten.
-  const shifted = await call.receive(rank - 1, sending !== undefined && target === reduction.own ? undefined : target);
+  const exposed = sending !== undefined && target !== undefined && overlap(reduction.own as TypedArray, target);
+  const shifted = await call.receive(rank - 1, exposed ? undefined : target);
   await sending;
   return reduction.finish(await prefix(call, 1, reduction, shifted, target));
 }

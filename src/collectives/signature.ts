@@ -1,6 +1,6 @@
 // A collective call in one word, which travels with each of its messages, so that ranks that disagree find out.
 import type { Terms } from "../messaging/frames.ts";
-import { BUFFER } from "../messaging/values.ts";
+import { Type } from "../messaging/values.ts";
 import { OP_NAMES, operandName } from "./ops.ts";
 
 export const BARRIER = 1;
@@ -32,7 +32,7 @@ export function describeTerms({ signature, length }: Terms): string {
     const op = OP_NAMES[(signature >> 4) & 15];
     const operand = (signature >> 8) & 31;
     if (op === undefined) details.push("a function");
-    else details.push(operandName(operand) + (length > 0 || operand <= BUFFER ? `[${length}]` : ""), `"${op}"`);
+    else details.push(operandName(operand) + (length > 0 || operand <= Type.Buffer ? `[${length}]` : ""), `"${op}"`);
   }
   if ([BROADCAST, SCATTER, GATHER, REDUCE].includes(collective)) details.push(`root ${signature >> 13}`);
   return `${NAMES[collective]}(${details.join(", ")})`;

@@ -1,17 +1,23 @@
+import { after } from "../collectives/call.ts";
 import type { Group } from "../collectives/group.ts";
 import { TuttiError } from "../control/errors.ts";
-import { apartFrom } from "../messaging/arrays.ts";
+import { apartFrom, deliver, deliverCopy } from "../messaging/arrays.ts";
 import type { Envelope } from "../messaging/frames.ts";
-import { ANY } from "../messaging/match-queue.ts";
+import { Match } from "../messaging/match-queue.ts";
 import type { Messenger } from "../messaging/messenger.ts";
-import { type Packed, pack } from "../messaging/values.ts";
+import { asResult, Claim, type Finish, Receive } from "../messaging/receive.ts";
+import { type Packed, pack, type TypedArray } from "../messaging/values.ts";
+import { postAbortable } from "./abortable.ts";
 import { checkInto, checkOptions, checkRank, checkTag } from "./arguments.ts";
 import type { CommunicatorContext } from "./context.ts";
-import { DirectReceive, LabelledReceive, postAbortable } from "./receives.ts";
 import type { Runtime } from "./runtime.ts";
 import type { ArrayOf, IntoOption, MatchOptions, Peer, Received, SignalOption, TagOption } from "./types.ts";
 
 const SETTLED = Promise.resolve(undefined);
+
+function directReceive(envelope: Envelope, source: number, into: TypedArray | undefined): Receive {
+  return new Receive(envelope, source, Claim.TakeIfFits, into, undefined, asResult);
+}
 
 /** The half of a Communicator that passes messages between two ranks. */
 export class Endpoint {
@@ -62,18 +68,18 @@ export class Endpoint {
       const peer = this.peer("source", source);
       const into = checkInto(options?.into);
       if (peer === null) return SETTLED;
-      return postAbortable(this.messenger, new DirectReceive(envelope, peer, into), options?.signal);
+      return postAbortable(this.messenger, directReceive(envelope, peer, into), options?.signal);
     });
   }
 
   /** The next message that matches, with its source and tag. */
   recvAny<Value = unknown>(options?: MatchOptions): Promise<Received<Value>> {
-    return this.match(options, true);
+    return this.match(options, Claim.Take);
   }
 
   /** Like `recvAny`, but the message stays queued. */
   probe<Value = unknown>(options?: MatchOptions): Promise<Received<Value>> {
-    return this.match(options, false);
+    return this.match(options, Claim.Look);
   }
 
   /** Sends to `dest` and receives from `source` at once. */
@@ -96,8 +102,8 @@ export class Endpoint {
       const into = checkInto(options?.into);
       const packed = pack(apartFrom(into, value));
       const sending = this.transmit(envelope, packed, this.peer("dest", dest));
-      const received = from === null ? SETTLED : this.messenger.post(new DirectReceive(envelope, from, into));
-      return sending === undefined ? received : received.finally(() => sending);
+      const received = from === null ? SETTLED : this.messenger.post(directReceive(envelope, from, into));
+      return after(sending, received);
     });
   }
 
@@ -141,15 +147,20 @@ export class Endpoint {
   }
 
   private transmit(envelope: Envelope, packed: Packed, peer: Peer): Promise<void> | undefined {
-    return peer === null ? undefined : this.messenger.send(envelope, packed, peer);
+    return peer === null ? undefined : this.messenger.outbox(peer).send(envelope, packed);
   }
 
-  private match<Value>(options: MatchOptions | undefined, consumes: boolean): Promise<Received<Value>> {
+  private match<Value>(options: MatchOptions | undefined, claim: Claim): Promise<Received<Value>> {
     return this.attempt(() => {
       const { source, tag, signal } = checkOptions(options) ?? {};
-      const envelope = this.envelope(tag === undefined ? ANY : checkTag(tag));
-      const peer = source === undefined ? ANY : this.group.members[checkRank("source", source, this.size)];
-      const receive = new LabelledReceive(envelope, peer, this.group, consumes);
+      const envelope = this.envelope(tag === undefined ? Match.Any : checkTag(tag));
+      const peer = source === undefined ? Match.Any : this.group.members[checkRank("source", source, this.size)];
+      const labelled: Finish = (message) => ({
+        value: (claim === Claim.Look ? deliverCopy : deliver)(message.value, undefined),
+        source: this.group.rankOf(message.source),
+        tag: message.tag,
+      });
+      const receive = new Receive(envelope, peer, claim, undefined, undefined, labelled);
       return postAbortable(this.messenger, receive, signal) as Promise<Received<Value>>;
     });
   }

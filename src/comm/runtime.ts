@@ -4,18 +4,18 @@ import { describeTerms } from "../collectives/signature.ts";
 import type { Bootstrap } from "../control/bootstrap.ts";
 import { TuttiError } from "../control/errors.ts";
 import type { RankStatus } from "../control/status.ts";
+import type { Arena } from "../kernels/arena.ts";
 import type { Envelope } from "../messaging/frames.ts";
-import { ANY } from "../messaging/match-queue.ts";
-import type { Memory } from "../messaging/memory.ts";
+import { Match } from "../messaging/match-queue.ts";
 import type { Message } from "../messaging/message.ts";
 import { Messenger, type Observer } from "../messaging/messenger.ts";
-import type { Receive } from "../messaging/receive.ts";
-import type { Core, Transport } from "../transport/transport.ts";
+import { Claim, type Receive } from "../messaging/receive.ts";
+import type { SharedMemoryTransport, Transport } from "../transport/transport.ts";
 
 const LONGEST_LIST = 12;
 
-const describeTag = (tag: number): string => (tag === ANY ? "any tag" : `tag ${tag}`);
-const describeRank = (rank: number): string => (rank === ANY ? "any rank" : `rank ${rank}`);
+const describeTag = (tag: number): string => (tag === Match.Any ? "any tag" : `tag ${tag}`);
+const describeRank = (rank: number): string => (rank === Match.Any ? "any rank" : `rank ${rank}`);
 
 function describeWait(envelope: Envelope, verb: string, peer: number): string {
   const whom = `${verb === "send" ? "to" : "from"} ${describeRank(peer)}`;
@@ -27,7 +27,7 @@ function describeWait(envelope: Envelope, verb: string, peer: number): string {
 }
 
 function describeReceive(receive: Receive): string {
-  return describeWait(receive.envelope, receive.consumes ? "recv" : "probe", receive.source);
+  return describeWait(receive.envelope, receive.claim === Claim.Look ? "probe" : "recv", receive.source);
 }
 
 function describeMessage(message: Message): string {
@@ -60,10 +60,10 @@ export class Runtime implements Observer {
   constructor(
     readonly bootstrap: Bootstrap,
     private readonly transports: readonly Transport[],
-    core: Core,
-    memory: Memory,
+    shared: SharedMemoryTransport | undefined,
+    arena: Arena,
   ) {
-    this.messenger = new Messenger(bootstrap.rank, transports, core, memory, this);
+    this.messenger = new Messenger(bootstrap.rank, transports, shared, arena, this);
     this.ledger = new Ledger(bootstrap.rank);
   }
 

@@ -5,7 +5,6 @@ import { TuttiError } from "../control/errors.ts";
 import type { RankStatus } from "../control/status.ts";
 import { Arena } from "../kernels/arena.ts";
 import { MOST_RANKS } from "../messaging/frames.ts";
-import { Memory } from "../messaging/memory.ts";
 import { openLoopback } from "../transport/loopback.ts";
 import { openSharedMemory, SHARED_ARENA_BYTES } from "../transport/shared-memory/index.ts";
 import type { SharedMemoryTransport, Transport, TransportContext } from "../transport/transport.ts";
@@ -53,8 +52,7 @@ class Assembly implements TransportContext {
   finish(shared: SharedMemoryTransport | undefined, distant: Transport | undefined): World {
     const { bootstrap } = this;
     const transports = [openLoopback(this), shared, distant].filter((transport) => transport !== undefined);
-    const core = shared?.core ?? { isContended: false, yield() {} };
-    const runtime = new Runtime(bootstrap, transports, core, new Memory(this.arena, shared?.heap));
+    const runtime = new Runtime(bootstrap, transports, shared, this.arena);
     this.runtime = runtime;
     // Frames may have come while there was nobody to wake.
     for (const peer of distant?.links.keys() ?? []) this.wake(peer);

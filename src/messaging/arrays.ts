@@ -3,10 +3,9 @@ import { TuttiError } from "../control/errors.ts";
 import {
   ARRAY_TYPES,
   arrayType,
-  BUFFER,
-  BYTES,
   ELEMENT_SHIFT,
   type Packed,
+  Type,
   type TypedArray,
   typeName,
   typeOf,
@@ -18,8 +17,8 @@ const SMALLEST_UNZEROED_BYTES = 4096;
 
 /** An array of its own for a payload, with arbitrary contents. Encoded types get a Buffer. */
 export function freshArray(type: number, length: number): TypedArray {
-  if (type > BUFFER) return Buffer.allocUnsafe(length);
-  if (type === BUFFER) return Buffer.allocUnsafeSlow(length);
+  if (type > Type.Buffer) return Buffer.allocUnsafe(length);
+  if (type === Type.Buffer) return Buffer.allocUnsafeSlow(length);
   const bytes = length * (1 << ELEMENT_SHIFT[type]);
   if (bytes < SMALLEST_UNZEROED_BYTES) return new ARRAY_TYPES[type](length);
   return new ARRAY_TYPES[type](Buffer.allocUnsafeSlow(bytes).buffer);
@@ -36,22 +35,25 @@ export function cloneArray(array: TypedArray): TypedArray {
   return copy;
 }
 
-const withoutBuffer = (type: number): number => (type === BUFFER ? BYTES : type);
+const withoutBuffer = (type: number): number => (type === Type.Buffer ? Type.Bytes : type);
+
+export function fits(into: TypedArray, type: number, length: number): boolean {
+  return into.length >= length && withoutBuffer(arrayType(into)) === withoutBuffer(type);
+}
 
 /** The part of `into` that an array of this type and length would fill, if it can take one. */
 export function fitted(into: TypedArray | undefined, type: number, length: number): TypedArray | undefined {
-  if (into === undefined || into.length < length) return undefined;
-  if (withoutBuffer(arrayType(into)) !== withoutBuffer(type)) return undefined;
+  if (into === undefined || !fits(into, type, length)) return undefined;
   return into.length === length ? into : into.subarray(0, length);
 }
 
 export function misfit(into: TypedArray, type: number, length: number): TuttiError {
-  const value = type <= BUFFER ? `${typeName(type)}[${length}]` : typeName(type);
+  const value = type <= Type.Buffer ? `${typeName(type)}[${length}]` : typeName(type);
   const given = `${typeName(arrayType(into))}[${into.length}]`;
   return new TuttiError("ERR_TUTTI_INTO", `"into" is ${given}, which cannot hold the result, ${value}`);
 }
 
-function overlap(a: TypedArray, b: TypedArray): boolean {
+export function overlap(a: TypedArray, b: TypedArray): boolean {
   return (
     a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength
   );
@@ -70,7 +72,9 @@ export function deliver(packed: Packed, into: TypedArray | undefined): unknown {
   if (!ArrayBuffer.isView(packed)) throw misfit(into, typeOf(packed), 0);
   const target = fitted(into, arrayType(packed), packed.length);
   if (target === undefined) throw misfit(into, arrayType(packed), packed.length);
-  if (target.buffer !== packed.buffer || target.byteOffset !== packed.byteOffset) copyArray(target, packed);
+  // Finding out whether the two are the same memory costs more than copying a short array.
+  const inPlace = packed.length > 256 && target.byteOffset === packed.byteOffset && target.buffer === packed.buffer;
+  if (!inPlace) copyArray(target, packed);
   return target;
 }
 

@@ -1,47 +1,55 @@
-// What a frame's header says.
-//
-// A message starts with EAGER, which its payload follows unasked, or with OFFER, whose payload waits at the sender.
-// Both ends number a link's messages from 0, and every other frame names its message by that number.
+// What a frame's header says. Numbers that the hot path uses are enums, because the build inlines those.
 
-export const EAGER = 0;
-export const OFFER = 1;
-/** The next piece of a message's payload. */
-export const DATA = 2;
-/** Asks for an offered payload. */
-export const GRANT = 3;
-/** The receiver has read an offered payload straight from the shared heap. */
-export const TAKEN = 4;
-/** Gives back eager credit. */
-export const CREDIT = 5;
+/**
+ * A message starts with `Eager` or `Offer`. Both ends number a link's messages from 0, and other frames name their
+ * message by that number.
+ */
+export enum Kind {
+  /** The payload follows unasked. */
+  Eager,
+  /** The payload waits at the sender. Within a host, the frame says where. */
+  Offer,
+  /** The next piece of a payload. */
+  Data,
+  /** Asks for an offered payload to be sent. */
+  Grant,
+  /** Asks the sender to copy half of an offered payload straight into the receiver's array. */
+  Share,
+  /** The sender has copied its half. */
+  Written,
+  /** The receiver has copied all that it is going to, straight from the sender's array. */
+  Taken,
+  /** Gives back eager credit. */
+  Credit,
+}
 
-// The header's 32-bit words. The first holds the frame's kind, then the value's type, then the lane.
-export const KIND = 0;
-export const CONTEXT_HIGH = 1;
-export const CONTEXT_LOW = 2;
-export const TAG = 3;
-export const BYTE_COUNT = 4;
-export const SIGNATURE = 6;
-export const LENGTH = 7;
-/** In an offer, where the payload lies in the shared heap, or 0. */
-export const ADDRESS = 9;
-/** In frames that start no message: the message's number, or the credit in bytes. */
-export const ARGUMENT = 1;
+/** The header's 32-bit words. */
+export enum Word {
+  /** The frame's kind, then the value's type, then the lane. */
+  Kind = 0,
+  ContextHigh = 1,
+  ContextLow = 2,
+  Tag = 3,
+  ByteCount = 4,
+  Signature = 6,
+  Length = 7,
+  /** In an offer, 1 if the sender has nothing else to do. After one, the message's number. Or the credit in bytes. */
+  Argument = 9,
+}
 
 /** Lanes, and roots in signatures, have 15 bits. */
 export const MOST_RANKS = 2 ** 15 - 1;
 
-const LOW_RANGE = 2 ** 30;
-
-// A count takes two words, split so that the usual ones never leave integer arithmetic.
+// A count takes two words, split at 30 bits so that the usual ones never leave integer arithmetic.
 export function writeCount(words: Int32Array, index: number, count: number): void {
-  const small = count < LOW_RANGE;
-  words[index] = small ? count : count % LOW_RANGE;
-  words[index + 1] = small ? 0 : Math.floor(count / LOW_RANGE);
+  const small = count < 2 ** 30;
+  words[index] = small ? count : count % 2 ** 30;
+  words[index + 1] = small ? 0 : Math.floor(count / 2 ** 30);
 }
 
 export function readCount(words: Int32Array, index: number): number {
   const high = words[index + 1];
-  return high === 0 ? words[index] : high * LOW_RANGE + words[index];
+  return high === 0 ? words[index] : high * 2 ** 30 + words[index];
 }
 
 /** What keeps one communicator's messages from another's. */

@@ -1,13 +1,16 @@
 import type { Link } from "../transport/transport.ts";
 import { fitted, freshArray } from "./arrays.ts";
-import { MESSAGE_OVERHEAD } from "./flow.ts";
-import * as Frame from "./frames.ts";
+import { Direct, type DirectCopy } from "./direct-copy.ts";
+import { Flow } from "./flow.ts";
+import { Kind, Word } from "./frames.ts";
 import type { Memory } from "./memory.ts";
 import { Message } from "./message.ts";
 import type { Outbox } from "./outbox.ts";
-import { ELEMENT_SHIFT, fromPayload, NOTHING, NUMBER } from "./values.ts";
+import { ELEMENT_SHIFT, Encoded, Type } from "./values.ts";
 
 export interface InboxListener {
+  /** Whether this rank has payloads of its own to get rid of. */
+  readonly isSending: boolean;
   /** A message's header has come. An eager one has to be accepted before this returns. */
   onHeader(message: Message): void;
   onComplete(message: Message): void;
@@ -24,6 +27,7 @@ export class Inbox {
   constructor(
     private readonly peer: number,
     private readonly link: Link,
+    private readonly direct: DirectCopy | undefined,
     private readonly outbox: Outbox,
     private readonly window: number,
     private readonly memory: Memory,
@@ -40,93 +44,131 @@ export class Inbox {
 
   /** Handles the next frame, if there is one. */
   takeFrame(): boolean {
-    const { link } = this;
-    if (!link.peek()) return false;
-    const { words } = this.memory;
-    const header = link.inHeader >> 2;
-    const kind = words[header + Frame.KIND] & 0xff;
-    this.framesReceived++;
-    // The frame is released before `onComplete`, which may run a program's op, which may make calls of its own.
-    if (kind <= Frame.OFFER) {
-      const message = new Message(this.peer, this.nextId, words, header);
-      this.nextId = (this.nextId + 1) | 0;
-      if (kind === Frame.OFFER) link.release();
-      this.listener.onHeader(message);
-      if (kind === Frame.EAGER && !this.takePiece(message)) this.arriving.set(message.id, message);
-    } else {
-      this.takeFollowUp(kind, words[header + Frame.ARGUMENT]);
-    }
+    if (!this.link.peek()) return false;
+    this.takePeeked();
     return true;
   }
 
   /** Gives the payload a place, that of its receive if it has one by now, and asks for it if it was only offered. */
   accept(message: Message): void {
-    const { type, receive } = message;
+    const { type, receive, elements } = message;
     message.accepted = true;
-    if (type !== NUMBER && type !== NOTHING) {
-      message.combination = receive?.combination;
-      const { elements } = message;
-      message.target =
-        message.combination?.target ?? fitted(receive?.into, type, elements) ?? freshArray(type, elements);
+    if (receive?.combination !== undefined) {
+      message.combination = receive.combination;
+      message.target = receive.combination.target;
+    } else if (type !== Type.Number && type !== Type.Nothing) {
+      message.target = fitted(receive?.into, type, elements) ?? freshArray(type, elements);
     }
     if (!message.eager) this.fetch(message);
   }
 
   /** An eager message has been matched, so it no longer takes up the peer's window. */
   repay(message: Message): void {
-    this.creditOwed += message.bytes + MESSAGE_OVERHEAD;
+    this.creditOwed += message.bytes + Flow.MessageOverhead;
     if (this.creditOwed * 4 < this.window) return;
-    this.outbox.notify(Frame.CREDIT, this.creditOwed);
+    this.outbox.notify(Kind.Credit, this.creditOwed);
     this.creditOwed = 0;
   }
 
-  private fetch(message: Message): void {
-    if (message.sharedAddress === 0) {
-      this.arriving.set(message.id, message);
-      this.outbox.notify(Frame.GRANT, message.id);
-    } else {
-      this.absorb(message, message.sharedAddress, message.bytes);
-      this.outbox.notify(Frame.TAKEN, message.id);
-      this.finish(message);
+  // A frame is released before `onComplete`, which may run a program's op, which may make calls of its own.
+  private takePeeked(): void {
+    const { link } = this;
+    const { words } = this.memory;
+    const header = link.inHeader >> 2;
+    const kind = words[header + Word.Kind] & 0xff;
+    this.framesReceived++;
+    if (kind > Kind.Offer) {
+      this.takeFollowUp(kind, words[header + Word.Argument]);
+      return;
     }
+    const message = new Message(this.peer, this.nextId, words, header);
+    this.nextId = (this.nextId + 1) | 0;
+    if (kind === Kind.Offer)
+      message.offer = { senderIsIdle: words[header + Word.Argument] === 1, place: this.takePlace() };
+    this.listener.onHeader(message);
+    if (kind === Kind.Eager && !this.takePiece(message)) this.arriving.set(message.id, message);
   }
 
-  private takeFollowUp(kind: number, argument: number): void {
-    if (kind === Frame.DATA) {
+  private takeFollowUp(kind: Kind, argument: number): void {
+    if (kind === Kind.Data) {
       if (this.takePiece(this.arriving.get(argument)!)) this.arriving.delete(argument);
       return;
     }
+    const place = this.takePlace();
+    if (kind === Kind.Grant) this.outbox.onGrant(argument);
+    else if (kind === Kind.Share) this.outbox.onShare(argument, place);
+    else if (kind === Kind.Taken) this.outbox.onTaken(argument);
+    else if (kind === Kind.Credit) this.outbox.onCredit(argument);
+    else this.onWritten(argument);
+  }
+
+  private takePlace(): number {
+    const place = this.memory.floats[this.link.inPayload >> 3];
     this.link.release();
-    if (kind === Frame.GRANT) this.outbox.onGrant(argument);
-    else if (kind === Frame.TAKEN) this.outbox.onTaken(argument);
-    else this.outbox.onCredit(argument);
+    return place;
   }
 
   /** Says whether that was the last piece. */
   private takePiece(message: Message): boolean {
-    const { link } = this;
-    this.absorb(message, link.inPayload, link.inBytes);
+    const { link, memory } = this;
+    const { inPayload, inBytes } = link;
+    const { type, target, combination, bytesReceived } = message;
+    if (target !== undefined) {
+      const shift = ELEMENT_SHIFT[type];
+      const first = bytesReceived === 0 ? 0 : bytesReceived / (1 << shift);
+      if (combination === undefined) memory.load(type, target, first, inBytes >> shift, inPayload);
+      else memory.combine(combination, first, inBytes >> shift, inPayload);
+    } else if (type === Type.Number) {
+      message.value = memory.floats[inPayload >> 3];
+    }
     link.release();
+    message.bytesReceived += inBytes;
     if (message.bytesReceived < message.bytes) return false;
     this.finish(message);
     return true;
   }
 
-  private absorb(message: Message, address: number, bytes: number): void {
-    const { type, target, combination } = message;
-    if (target !== undefined) {
-      const shift = ELEMENT_SHIFT[type];
-      const first = message.bytesReceived / (1 << shift);
-      if (combination === undefined) this.memory.load(type, target, first, bytes >> shift, address);
-      else this.memory.combine(combination, first, bytes >> shift, address);
-    } else if (type === NUMBER) {
-      message.value = this.memory.floats[address >> 3];
+  private fetch(message: Message): void {
+    const { place } = message.offer!;
+    let complete = false;
+    if (place === 0) {
+      this.outbox.notify(Kind.Grant, message.id);
+    } else {
+      complete = this.copyFrom(place, message, this.direct!);
+      this.outbox.notify(Kind.Taken, message.id);
     }
-    message.bytesReceived += bytes;
+    if (complete) this.finish(message);
+    else this.arriving.set(message.id, message);
+  }
+
+  /** Says whether the payload is complete, which it is not while the sender copies its half. */
+  private copyFrom(place: number, message: Message, direct: DirectCopy): boolean {
+    const { id, type, bytes, combination } = message;
+    const target = message.target!;
+    if (combination !== undefined) return direct.combine(place, combination, bytes);
+    const helpIsFree = bytes >= Direct.SmallestSplit && message.offer!.senderIsIdle && !this.listener.isSending;
+    const targetPlace = helpIsFree ? direct.placeOf(target) : 0;
+    // From the shared heap we read faster than the sender could write through the kernel.
+    if (targetPlace === 0 || (place < 0 && targetPlace > 0)) {
+      return direct.pull(place, type, target, { offset: 0, bytes });
+    }
+    const { baton } = direct.neighbour;
+    baton.holdOut(id);
+    this.outbox.notify(Kind.Share, id, targetPlace);
+    const pulled = direct.pull(place, type, target, direct.half(bytes, true));
+    // The sender may have gone on to other work, and then we do not wait for it.
+    return baton.takeBack() && pulled && direct.pull(place, type, target, direct.half(bytes, false));
+  }
+
+  private onWritten(id: number): void {
+    const message = this.arriving.get(id)!;
+    this.arriving.delete(id);
+    this.finish(message);
   }
 
   private finish(message: Message): void {
-    if (message.target !== undefined) message.value = fromPayload(message.type, message.target);
+    const { type, target } = message;
+    if (target !== undefined) message.value = type <= Type.Buffer ? target : new Encoded(type, target as Uint8Array);
     message.complete = true;
     this.listener.onComplete(message);
   }

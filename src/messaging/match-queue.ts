@@ -1,7 +1,9 @@
 import { Fifo } from "./fifo.ts";
 
 /** As a source or a tag, matches any. */
-export const ANY = -1;
+export enum Match {
+  Any = -1,
+}
 
 /** A message that waits for a receive, or a receive that waits for a message. */
 export interface Entry<Self> {
@@ -21,12 +23,12 @@ type Key = Pick<Entry<unknown>, "contextHigh" | "contextLow" | "source" | "tag" 
 /** Queues up to this length are searched from the front, which beats any index. */
 const LONGEST_SCAN = 64;
 
-const hasWildcard = (key: Key): boolean => key.source === ANY || key.tag === ANY;
+const hasWildcard = (key: Key): boolean => key.source === Match.Any || key.tag === Match.Any;
 
 function matches(a: Key, b: Key): boolean {
   return (
-    (a.tag === b.tag || a.tag === ANY || b.tag === ANY) &&
-    (a.source === b.source || a.source === ANY || b.source === ANY) &&
+    (a.tag === b.tag || a.tag === Match.Any || b.tag === Match.Any) &&
+    (a.source === b.source || a.source === Match.Any || b.source === Match.Any) &&
     a.contextLow === b.contextLow &&
     a.contextHigh === b.contextHigh &&
     a.lane === b.lane
@@ -90,8 +92,8 @@ export class MatchQueue<Item extends Entry<Item>> {
       for (const item of this.toArray()) addToIndex(this.index, item);
     }
     let earliest: Item | undefined;
-    for (const source of [key.source, ANY]) {
-      for (const tag of [key.tag, ANY]) {
+    for (const source of [key.source, Match.Any]) {
+      for (const tag of [key.tag, Match.Any]) {
         const item = this.index.get(keyText(key, source, tag))?.first;
         if (item !== undefined && (earliest === undefined || item.arrival < earliest.arrival)) earliest = item;
       }

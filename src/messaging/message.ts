@@ -1,11 +1,11 @@
-import * as Frame from "./frames.ts";
+import { Kind, readCount, type Terms, Word } from "./frames.ts";
 import type { Entry } from "./match-queue.ts";
 import type { Combination } from "./memory.ts";
 import type { Receive } from "./receive.ts";
 import { ELEMENT_SHIFT, type Packed, type TypedArray } from "./values.ts";
 
 /** A message whose header has arrived. Its payload may be here, on its way, or still with the sender. */
-export class Message implements Entry<Message>, Frame.Terms {
+export class Message implements Entry<Message>, Terms {
   readonly contextHigh: number;
   readonly contextLow: number;
   readonly tag: number;
@@ -15,7 +15,9 @@ export class Message implements Entry<Message>, Frame.Terms {
   readonly type: number;
   readonly bytes: number;
   readonly eager: boolean;
-  readonly sharedAddress: number;
+  readonly elements: number;
+  /** What an offer says of where its payload waits. */
+  offer: { readonly place: number; readonly senderIsIdle: boolean } | undefined = undefined;
 
   queued = false;
   arrival = 0;
@@ -42,20 +44,17 @@ export class Message implements Entry<Message>, Frame.Terms {
     words: Int32Array,
     header: number,
   ) {
-    const first = words[header + Frame.KIND];
-    this.eager = (first & 0xff) === Frame.EAGER;
+    const first = words[header + Word.Kind];
+    this.eager = (first & 0xff) === Kind.Eager;
     this.type = (first >> 8) & 0xff;
     this.lane = first >> 16;
-    this.contextHigh = words[header + Frame.CONTEXT_HIGH];
-    this.contextLow = words[header + Frame.CONTEXT_LOW];
-    this.tag = words[header + Frame.TAG];
-    this.signature = words[header + Frame.SIGNATURE];
-    this.sharedAddress = words[header + Frame.ADDRESS];
-    this.bytes = Frame.readCount(words, header + Frame.BYTE_COUNT);
-    this.length = Frame.readCount(words, header + Frame.LENGTH);
-  }
-
-  get elements(): number {
-    return this.bytes / (1 << ELEMENT_SHIFT[this.type]);
+    this.contextHigh = words[header + Word.ContextHigh];
+    this.contextLow = words[header + Word.ContextLow];
+    this.tag = words[header + Word.Tag];
+    this.signature = words[header + Word.Signature];
+    this.bytes = readCount(words, header + Word.ByteCount);
+    this.length = readCount(words, header + Word.Length);
+    const shift = ELEMENT_SHIFT[this.type];
+    this.elements = this.bytes < 2 ** 30 ? this.bytes >> shift : this.bytes / (1 << shift);
   }
 }

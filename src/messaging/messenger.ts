@@ -1,15 +1,18 @@
-import type { Core, Link, Transport } from "../transport/transport.ts";
+import type { Arena } from "../kernels/arena.ts";
+import type { Link, Neighbour, SharedMemoryTransport, Transport } from "../transport/transport.ts";
+import { fits, misfit } from "./arrays.ts";
+import { DirectCopy } from "./direct-copy.ts";
 import { Fifo } from "./fifo.ts";
-import { eagerWindow, MESSAGE_OVERHEAD, UNMATCHED_BUDGET } from "./flow.ts";
-import type { Envelope, Terms } from "./frames.ts";
+import { eagerWindow, Flow } from "./flow.ts";
+import type { Terms } from "./frames.ts";
 import { Inbox, type InboxListener } from "./inbox.ts";
-import { ANY, MatchQueue } from "./match-queue.ts";
-import type { Memory } from "./memory.ts";
+import { Match, MatchQueue } from "./match-queue.ts";
+import { Memory } from "./memory.ts";
 import type { Message } from "./message.ts";
-import { Outbox } from "./outbox.ts";
+import { Outbox, type SendCounter } from "./outbox.ts";
 import { Progress, type Work } from "./progress.ts";
-import type { Receive } from "./receive.ts";
-import type { Packed } from "./values.ts";
+import { Claim, type Receive } from "./receive.ts";
+import type { TypedArray } from "./values.ts";
 
 /** An offer is left with its sender for as long as copying it would take, in case its receive is about to come. */
 const COPIED_BYTES_PER_MILLISECOND = 4e6;
@@ -37,7 +40,9 @@ export interface Observer {
 const newMatching = (): Matching => ({ posted: new MatchQueue(), unmatched: new MatchQueue() });
 
 /** Tagged messages between world ranks: matches them with receives, and decides which early ones to hold. */
-export class Messenger implements Work, InboxListener {
+export class Messenger implements Work, InboxListener, SendCounter {
+  readonly memory: Memory;
+  pendingSends = 0;
   readonly progress: Progress;
   readonly peers: Peer[] = [];
   readonly direct = newMatching();
@@ -52,23 +57,27 @@ export class Messenger implements Work, InboxListener {
   constructor(
     readonly rank: number,
     transports: readonly Transport[],
-    core: Core,
-    readonly memory: Memory,
+    shared: SharedMemoryTransport | undefined,
+    arena: Arena,
     private readonly observer: Observer,
   ) {
-    this.progress = new Progress(this, transports, core);
+    this.memory = new Memory(arena, shared?.heap);
+    this.progress = new Progress(this, transports, shared?.core ?? { isContended: false, yield() {} });
     this.allNearby = transports.every(({ spins, links }) => spins || links.size === 0);
     const window = eagerWindow(transports.reduce((ranks, { links }) => ranks + links.size, 0));
     for (const { links, spins } of transports) {
-      for (const [peer, link] of links) this.addPeer(peer, link, spins, window);
+      for (const [peer, link] of links) this.addPeer(peer, link, spins, shared?.neighbours.get(peer), window);
     }
   }
 
-  /** Returns nothing if the value is free to be changed already. The promise never rejects. */
-  send(envelope: Envelope, packed: Packed, dest: number): Promise<void> | undefined {
+  get isSending(): boolean {
+    return this.pendingSends > 0;
+  }
+
+  outbox(dest: number): Outbox {
     const peer = this.peers[dest];
     if (dest === this.rank) this.pollSelf(peer);
-    return peer.outbox.send(envelope, packed);
+    return peer.outbox;
   }
 
   post(receive: Receive): Promise<unknown> {
@@ -76,7 +85,7 @@ export class Messenger implements Work, InboxListener {
     const message = unmatched.find(receive);
     if (message === undefined) {
       posted.add(receive);
-      if (receive.source !== ANY) this.peers[receive.source].inbox.takeFrame();
+      if (receive.source !== Match.Any) this.peers[receive.source].inbox.takeFrame();
     } else if (this.offer(message, receive)) {
       unmatched.remove(message);
       this.bind(message, receive);
@@ -97,7 +106,7 @@ export class Messenger implements Work, InboxListener {
     if (rank !== undefined) {
       const { inbox, outbox } = this.peers[rank];
       while (inbox.takeFrame());
-      while (outbox.hasBacklog && outbox.flush());
+      while (outbox.backlog > 0 && outbox.flush());
     }
     this.progress.stir();
   }
@@ -108,7 +117,7 @@ export class Messenger implements Work, InboxListener {
       const { inbox, outbox } = this.spinning[index];
       // One frame at a time: the next may belong to a receive that the program is about to post.
       if (inbox.takeFrame()) moved = true;
-      if (outbox.hasBacklog && outbox.flush()) moved = true;
+      if (outbox.backlog > 0 && outbox.flush()) moved = true;
     }
     return moved;
   }
@@ -127,9 +136,9 @@ export class Messenger implements Work, InboxListener {
     const tooLarge: Message[] = [];
     for (let message = this.offers.first; message !== undefined; message = this.offers.first) {
       if (!message.accepted) {
-        const fits = this.heldBytes + message.bytes <= UNMATCHED_BUDGET && message.bytes <= affordable;
-        if (!fits && !resting) break;
-        if (fits) this.hold(message);
+        const wanted = this.heldBytes + message.bytes <= Flow.UnmatchedBudget && message.bytes <= affordable;
+        if (!wanted && !resting) break;
+        if (wanted) this.hold(message);
         else tooLarge.push(message);
       }
       this.offers.shift();
@@ -137,7 +146,7 @@ export class Messenger implements Work, InboxListener {
     for (const message of tooLarge) this.offers.push(message);
     if (!resting) return;
     // A distant peer's link is flushed only when it wakes us, which it does only after refusing a frame.
-    for (const { outbox } of this.peers) while (outbox.hasBacklog && outbox.flush()) this.progress.stir();
+    for (const { outbox } of this.peers) while (outbox.backlog > 0 && outbox.flush()) this.progress.stir();
     this.observer.onRest();
   }
 
@@ -161,9 +170,11 @@ export class Messenger implements Work, InboxListener {
     if (message.receive !== undefined) this.fulfil(message.receive, message);
   }
 
-  private addPeer(rank: number, link: Link, nearby: boolean, window: number): void {
-    const outbox = new Outbox(link, nearby, window, this.memory, this.progress);
-    this.peers[rank] = { nearby, outbox, inbox: new Inbox(rank, link, outbox, window, this.memory, this) };
+  private addPeer(rank: number, link: Link, nearby: boolean, neighbour: Neighbour | undefined, window: number): void {
+    const { memory } = this;
+    const direct = neighbour && new DirectCopy(memory, neighbour, this.rank < rank);
+    const outbox = new Outbox(link, nearby, direct, window, memory, this.progress, this);
+    this.peers[rank] = { nearby, outbox, inbox: new Inbox(rank, link, direct, outbox, window, memory, this) };
     if (nearby && rank !== this.rank) this.spinning.push(this.peers[rank]);
   }
 
@@ -183,13 +194,13 @@ export class Messenger implements Work, InboxListener {
       this.observer.onDisagreement(message, receive);
       return false;
     }
-    const objection = receive.objection(message);
-    if (objection !== undefined) {
-      this.reject(receive, objection);
+    const { claim, into } = receive;
+    if (claim === Claim.TakeIfFits && into !== undefined && !fits(into, message.type, message.elements)) {
+      this.reject(receive, misfit(into, message.type, message.elements));
       return false;
     }
-    if (!receive.consumes) this.watch(message, receive);
-    return receive.consumes;
+    if (claim === Claim.Look) this.watch(message, receive);
+    return claim !== Claim.Look;
   }
 
   private watch(message: Message, probe: Receive): void {
@@ -204,7 +215,7 @@ export class Messenger implements Work, InboxListener {
   private bind(message: Message, receive: Receive): void {
     const { inbox } = this.peers[message.source];
     message.receive = receive;
-    if (message.charged) this.heldBytes -= message.bytes + MESSAGE_OVERHEAD;
+    if (message.charged) this.heldBytes -= Math.max(message.bytes, Flow.MessageOverhead);
     if (message.eager) inbox.repay(message);
     if (message.complete) this.fulfil(receive, message);
     else if (!message.accepted) inbox.accept(message);
@@ -213,12 +224,12 @@ export class Messenger implements Work, InboxListener {
   /** Takes in a payload that no receive has claimed. */
   private hold(message: Message): void {
     message.charged = true;
-    this.heldBytes += message.bytes + MESSAGE_OVERHEAD;
+    this.heldBytes += Math.max(message.bytes, Flow.MessageOverhead);
     this.peers[message.source].inbox.accept(message);
   }
 
   private isNearby({ source }: Receive): boolean {
-    return source === ANY ? this.allNearby : this.peers[source].nearby;
+    return source === Match.Any ? this.allNearby : this.peers[source].nearby;
   }
 
   private wait(receive: Receive): Promise<unknown> {
@@ -232,7 +243,13 @@ export class Messenger implements Work, InboxListener {
   private fulfil(receive: Receive, message: Message): void {
     let result: unknown;
     try {
-      result = receive.result(message);
+      const { combination } = receive;
+      if (combination !== undefined && message.combination === undefined) {
+        // The payload came before its receive, and was only copied.
+        this.memory.combineArray(combination, message.value as TypedArray);
+        message.value = combination.target;
+      }
+      result = receive.finish(message, receive);
     } catch (error) {
       this.reject(receive, error);
       return;

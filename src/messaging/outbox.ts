@@ -1,13 +1,23 @@
 import type { Link } from "../transport/transport.ts";
+import type { DirectCopy } from "./direct-copy.ts";
 import { Fifo } from "./fifo.ts";
-import { LARGEST_EAGER_NEARBY, MESSAGE_OVERHEAD } from "./flow.ts";
-import * as Frame from "./frames.ts";
+import { Flow } from "./flow.ts";
+import { type Envelope, Kind, Word, writeCount } from "./frames.ts";
 import type { Memory } from "./memory.ts";
 import type { Progress } from "./progress.ts";
-import { byteSize, ELEMENT_SHIFT, type Encoded, type Packed, payloadOf, type TypedArray, typeOf } from "./values.ts";
+import { ELEMENT_SHIFT, type Encoded, type Packed, Type, type TypedArray, typeOf } from "./values.ts";
 
-/** Through shared memory a message goes in several pieces, so that the two copies overlap. */
-const SMALLEST_PIECE = 8 * 1024;
+enum Size {
+  /** A message up to this size is never worth more than one frame. */
+  Small = 2047,
+  /** Through a ring a message goes in several pieces, so that the two copies overlap. */
+  SmallestPiece = 8 * 1024,
+  /** Every frame without a payload carries a place, or 0. */
+  Place = 8,
+}
+
+/** The array that holds a value's bytes, or the value if it has none. */
+type Payload = TypedArray | number | undefined;
 
 /** A message that could not leave at once. */
 class Send {
@@ -18,10 +28,12 @@ class Send {
 
   constructor(
     readonly id: number,
-    readonly envelope: Frame.Envelope,
-    readonly packed: Packed,
+    readonly envelope: Envelope,
+    readonly type: number,
+    readonly payload: Payload,
     readonly bytes: number,
     readonly eager: boolean,
+    readonly place: number,
   ) {
     this.settled = new Promise((resolve) => {
       this.resolve = resolve;
@@ -29,57 +41,66 @@ class Send {
   }
 }
 
+interface Notice {
+  readonly kind: Kind;
+  readonly argument: number;
+  readonly place: number;
+}
+
+/** Counts the sends that are pending, over all of a rank's outboxes. */
+export interface SendCounter {
+  pendingSends: number;
+}
+
 /** Everything on its way to one peer. */
 export class Outbox {
   framesSent = 0;
   /** How many frames had been sent when the latest collective's message started. */
   framesToLastCollective = 0;
-  /** Frames that wait for room on the link. */
-  private backlog = 0;
+  /** Entries of the three queues, which wait for room on the link. */
+  backlog = 0;
   private nextId = 0;
-  /** Pairs of kind and argument. */
-  private readonly notices = new Fifo<readonly [number, number]>();
+  private readonly notices = new Fifo<Notice>();
   /** Messages to start, in order, and eager ones to finish. */
   private readonly queued = new Fifo<Send>();
-  private readonly offered = new Map<number, Send>();
   /** These yield to the other queues, so that a large payload delays no other message. */
   private readonly granted = new Fifo<Send>();
+  private readonly offered = new Map<number, Send>();
 
   constructor(
     private readonly link: Link,
-    /** Whether the peer shares our memory. */
+    /** Whether the link is a ring. */
     private readonly nearby: boolean,
+    private readonly direct: DirectCopy | undefined,
     private credit: number,
     private readonly memory: Memory,
     private readonly progress: Progress,
+    private readonly counter: SendCounter,
   ) {}
 
-  get hasBacklog(): boolean {
-    return this.backlog > 0;
-  }
-
   /** Returns nothing if the value is free to be changed already. */
-  send(envelope: Frame.Envelope, packed: Packed): Promise<void> | undefined {
-    const bytes = byteSize(packed);
-    const id = this.nextId;
-    this.nextId = (id + 1) | 0;
-    const eager =
-      bytes + MESSAGE_OVERHEAD <= this.credit &&
-      (!this.nearby || (bytes <= LARGEST_EAGER_NEARBY && this.sharedAddress(packed) === 0));
-    if (eager) {
-      this.credit -= bytes + MESSAGE_OVERHEAD;
-      if (this.backlog === 0 && bytes <= this.pieceSize(bytes) && this.link.reserve(bytes)) {
-        this.start(Frame.EAGER, envelope, packed, bytes, bytes);
-        return undefined;
-      }
-    }
-    return this.enqueue(new Send(id, envelope, packed, bytes, eager));
+  send(envelope: Envelope, packed: Packed): Promise<void> | undefined {
+    return this.sendIfSmall(envelope, packed) ? undefined : this.enqueue(envelope, packed);
   }
 
-  notify(kind: number, argument: number): void {
-    this.notices.push([kind, argument]);
+  /** The common case, with no allocation: a small message that can leave at once. Otherwise it does nothing. */
+  sendIfSmall(envelope: Envelope, packed: Packed): boolean {
+    const type = typeOf(packed);
+    const payload = payloadIn(packed, type);
+    const bytes = sizeOf(payload, type);
+    if (bytes > Size.Small || bytes + Flow.MessageOverhead > this.credit) return false;
+    if (this.backlog > 0 || !this.link.reserve(bytes)) return false;
+    this.copyOut(payload, type, 0, bytes);
+    this.start(Kind.Eager, envelope, type, bytes);
+    this.credit -= bytes + Flow.MessageOverhead;
+    this.nextId = (this.nextId + 1) | 0;
+    return true;
+  }
+
+  notify(kind: Kind, argument: number, place: number = 0): void {
+    this.notices.push({ kind, argument, place });
     this.backlog++;
-    this.flushNotices();
+    if (!this.flushNotices()) this.progress.stir();
   }
 
   onCredit(bytes: number): void {
@@ -89,6 +110,13 @@ export class Outbox {
   onGrant(id: number): void {
     this.granted.push(this.takeOffer(id));
     this.backlog++;
+  }
+
+  onShare(id: number, place: number): void {
+    const direct = this.direct!;
+    if (!direct.neighbour.baton.grab(id)) return;
+    const { type, payload, bytes } = this.offered.get(id)!;
+    if (direct.push(place, type, payload as TypedArray, direct.half(bytes, true))) this.notify(Kind.Written, id);
   }
 
   onTaken(id: number): void {
@@ -110,107 +138,121 @@ export class Outbox {
     return this.framesSent !== before;
   }
 
-  pendingEnvelopes(): Frame.Envelope[] {
+  pendingEnvelopes(): Envelope[] {
     return [...this.offered.values(), ...this.granted.toArray(), ...this.queued.toArray()].map((send) => send.envelope);
   }
 
-  private enqueue(send: Send): Promise<void> | undefined {
+  private enqueue(envelope: Envelope, packed: Packed): Promise<void> | undefined {
+    const type = typeOf(packed);
+    const payload = payloadIn(packed, type);
+    const bytes = sizeOf(payload, type);
+    const place = typeof payload === "object" ? (this.direct?.placeOf(payload) ?? 0) : 0;
+    const eager =
+      place === 0 && bytes + Flow.MessageOverhead <= this.credit && !(this.nearby && bytes > Flow.LargestEagerNearby);
+    if (eager) this.credit -= bytes + Flow.MessageOverhead;
+    const send = new Send(this.nextId, envelope, type, payload, bytes, eager, place);
+    this.nextId = (this.nextId + 1) | 0;
     this.queued.push(send);
     this.backlog++;
+    this.counter.pendingSends++;
+    if (this.flushNotices()) this.flushQueued(send);
+    if (eager && send.started && send.bytesSent === bytes) return undefined;
     this.progress.begin(this.nearby);
-    if (this.flushNotices()) this.flushQueued();
-    return send.eager && send.started && send.bytesSent === send.bytes ? undefined : send.settled;
+    return send.settled;
   }
 
   private flushNotices(): boolean {
     for (let notice = this.notices.first; notice !== undefined; notice = this.notices.first) {
-      if (!this.link.reserve(0)) return false;
-      this.commitAbout(notice[0], notice[1]);
+      if (!this.link.reserve(Size.Place)) return false;
+      this.memory.floats[this.link.outPayload >> 3] = notice.place;
+      this.commitAbout(notice.kind, notice.argument);
       this.notices.shift();
       this.backlog--;
     }
     return true;
   }
 
-  private flushQueued(): boolean {
+  /** Nobody waits for `newest` yet. */
+  private flushQueued(newest?: Send): boolean {
     for (let send = this.queued.first; send !== undefined; send = this.queued.first) {
-      if (!send.started) {
-        const piece = send.eager ? Math.min(send.bytes, this.pieceSize(send.bytes)) : 0;
-        if (!this.link.reserve(piece)) return false;
-        this.start(send.eager ? Frame.EAGER : Frame.OFFER, send.envelope, send.packed, send.bytes, piece);
-        send.started = true;
-        send.bytesSent = piece;
-      }
+      if (!send.started && !(send.eager ? this.startEager(send) : this.startOffer(send))) return false;
+      send.started = true;
       while (send.eager && send.bytesSent < send.bytes) if (!this.writePiece(send)) return false;
       this.queued.shift();
       this.backlog--;
-      if (send.eager) this.settle(send);
-      else this.offered.set(send.id, send);
+      if (!send.eager) this.offered.set(send.id, send);
+      else if (send === newest) this.counter.pendingSends--;
+      else this.settle(send);
     }
     return true;
   }
 
-  /** Fills the reserved frame with a message's header and its first `piece` bytes, and sends it. */
-  private start(kind: number, envelope: Frame.Envelope, packed: Packed, bytes: number, piece: number): void {
+  private startEager(send: Send): boolean {
+    const piece = this.nextPiece(send);
+    if (!this.link.reserve(piece)) return false;
+    this.copyOut(send.payload, send.type, 0, piece);
+    this.start(Kind.Eager, send.envelope, send.type, send.bytes);
+    send.bytesSent = piece;
+    return true;
+  }
+
+  private startOffer(send: Send): boolean {
     const { link, memory } = this;
-    const { words } = memory;
-    const type = typeOf(packed);
-    if (piece > 0) this.copyOut(packed, type, 0, piece);
+    if (!link.reserve(Size.Place)) return false;
+    memory.floats[link.outPayload >> 3] = send.place;
+    memory.words[(link.outHeader >> 2) + Word.Argument] = this.counter.pendingSends === 1 ? 1 : 0;
+    this.start(Kind.Offer, send.envelope, send.type, send.bytes);
+    return true;
+  }
+
+  /** Gives the reserved frame a message's header, and sends it. */
+  private start(kind: Kind, envelope: Envelope, type: number, bytes: number): void {
+    const { link } = this;
+    const { words } = this.memory;
+    const { context, signature } = envelope;
     const header = link.outHeader >> 2;
-    words[header + Frame.KIND] = kind | (type << 8) | (envelope.lane << 16);
-    words[header + Frame.CONTEXT_HIGH] = envelope.context.high;
-    words[header + Frame.CONTEXT_LOW] = envelope.context.low;
-    words[header + Frame.TAG] = envelope.tag;
-    words[header + Frame.SIGNATURE] = envelope.signature;
-    words[header + Frame.ADDRESS] = kind === Frame.OFFER && this.nearby ? this.sharedAddress(packed) : 0;
-    Frame.writeCount(words, header + Frame.BYTE_COUNT, bytes);
-    Frame.writeCount(words, header + Frame.LENGTH, envelope.length);
+    words[header + Word.Kind] = kind | (type << 8) | (envelope.lane << 16);
+    words[header + Word.ContextHigh] = context.high;
+    words[header + Word.ContextLow] = context.low;
+    words[header + Word.Tag] = envelope.tag;
+    words[header + Word.Signature] = signature;
+    writeCount(words, header + Word.ByteCount, bytes);
+    writeCount(words, header + Word.Length, envelope.length);
     link.commit();
     this.framesSent++;
-    if (envelope.signature !== 0) this.framesToLastCollective = this.framesSent;
+    if (signature !== 0) this.framesToLastCollective = this.framesSent;
   }
 
   private writePiece(send: Send): boolean {
-    const piece = Math.min(send.bytes - send.bytesSent, this.pieceSize(send.bytes));
+    const piece = this.nextPiece(send);
     if (!this.link.reserve(piece)) return false;
-    if (piece > 0) this.copyOut(send.packed, typeOf(send.packed), send.bytesSent, piece);
-    this.commitAbout(Frame.DATA, send.id);
+    this.copyOut(send.payload, send.type, send.bytesSent, piece);
+    this.commitAbout(Kind.Data, send.id);
     send.bytesSent += piece;
     return true;
   }
 
-  private copyOut(packed: Packed, type: number, offset: number, bytes: number): void {
+  private nextPiece({ bytes, bytesSent }: Send): number {
+    const quarter = Math.max(Math.ceil(bytes / 256) * 64, Size.SmallestPiece);
+    return Math.min(bytes - bytesSent, this.link.frameLimit, this.nearby ? quarter : bytes);
+  }
+
+  private copyOut(payload: Payload, type: number, offset: number, bytes: number): void {
     const address = this.link.outPayload;
-    if (typeof packed === "number") {
-      this.memory.floats[address >> 3] = packed;
-    } else {
+    if (typeof payload === "number") {
+      this.memory.floats[address >> 3] = payload;
+    } else if (bytes > 0) {
       const shift = ELEMENT_SHIFT[type];
-      this.memory.store(
-        type,
-        payloadOf(packed as TypedArray | Encoded),
-        offset / (1 << shift),
-        bytes >> shift,
-        address,
-      );
+      this.memory.store(type, payload!, offset === 0 ? 0 : offset / (1 << shift), bytes >> shift, address);
     }
   }
 
-  private commitAbout(kind: number, argument: number): void {
+  private commitAbout(kind: Kind, argument: number): void {
     const header = this.link.outHeader >> 2;
-    this.memory.words[header + Frame.KIND] = kind;
-    this.memory.words[header + Frame.ARGUMENT] = argument;
+    this.memory.words[header + Word.Kind] = kind;
+    this.memory.words[header + Word.Argument] = argument;
     this.link.commit();
     this.framesSent++;
-  }
-
-  private pieceSize(messageBytes: number): number {
-    const limit = this.link.frameLimit;
-    if (!this.nearby || messageBytes >= 4 * limit) return limit;
-    return Math.min(Math.max((messageBytes >> 8) << 6, SMALLEST_PIECE), limit);
-  }
-
-  private sharedAddress(packed: Packed): number {
-    return ArrayBuffer.isView(packed) ? this.memory.sharedAddress(packed) : 0;
   }
 
   private takeOffer(id: number): Send {
@@ -221,6 +263,16 @@ export class Outbox {
 
   private settle(send: Send): void {
     send.resolve();
+    this.counter.pendingSends--;
     this.progress.end(this.nearby);
   }
+}
+
+function payloadIn(packed: Packed, type: number): Payload {
+  return type > Type.Nothing ? (packed as Encoded).bytes : (packed as Payload);
+}
+
+function sizeOf(payload: Payload, type: number): number {
+  if (type === Type.Number) return 8;
+  return type === Type.Nothing ? 0 : (payload as TypedArray).length * (1 << ELEMENT_SHIFT[type]);
 }

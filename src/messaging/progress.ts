@@ -8,6 +8,8 @@ import type { Core, Transport } from "../transport/transport.ts";
 // Times are in milliseconds.
 const SPIN_TIME = 0.01;
 const YIELD_TIME = 2;
+/** Linux charges a rank for yielding and rewards it for sleeping, which matters when others want its core. */
+const CONTENDED_YIELD_TIME = 0.2;
 const TURN_WHILE_WAITING = 0.25;
 const TURN_WHILE_BUSY = 4;
 const LONGEST_SLICE = 128;
@@ -148,6 +150,7 @@ export class Progress {
     if (idle >= SPIN_TIME || this.core.isContended) this.core.yield();
     // Frames from other hosts come only through the event loop.
     if (this.distantWaits > 0) return now - this.lastTurn < SPIN_TIME;
+    if (this.core.isContended && idle > CONTENDED_YIELD_TIME) return false;
     return now - this.lastTurn < (idle > SPIN_TIME ? TURN_WHILE_WAITING : TURN_WHILE_BUSY);
   }
 
@@ -159,7 +162,7 @@ export class Progress {
     this.nextTurn = this.endTurnWait = undefined;
     if (this.stopped) return;
 
-    const patience = this.distantWaits > 0 ? SPIN_TIME : YIELD_TIME;
+    const patience = this.distantWaits > 0 ? SPIN_TIME : this.core.isContended ? CONTENDED_YIELD_TIME : YIELD_TIME;
     const hopeful = this.nearbyWaits > 0 && (this.idleSince === 0 || now - this.idleSince < patience);
     if (resultsWereHeld || hopeful || !this.fallAsleep()) {
       setImmediate(this.turn);

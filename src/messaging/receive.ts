@@ -1,11 +1,26 @@
+import { deliver } from "./arrays.ts";
 import type { Envelope } from "./frames.ts";
 import type { Entry } from "./match-queue.ts";
 import type { Combination } from "./memory.ts";
 import type { Message } from "./message.ts";
 import type { TypedArray } from "./values.ts";
 
-/** A request for one message. Subclasses say where the payload goes and what the caller gets. */
-export abstract class Receive implements Entry<Receive> {
+/** What the caller gets, once the payload is complete. */
+export type Finish = (message: Message, receive: Receive) => unknown;
+
+/** The value decoded, or in `into`. */
+export const asResult: Finish = (message, receive) => deliver(message.value, receive.into);
+
+export enum Claim {
+  Take,
+  /** Leaves a message queued if `into` cannot hold it. */
+  TakeIfFits,
+  /** Leaves the message queued. */
+  Look,
+}
+
+/** A request for one message. It has no subclasses, so that the code that matches it sees a single shape. */
+export class Receive implements Entry<Receive> {
   readonly contextHigh: number;
   readonly contextLow: number;
   readonly tag: number;
@@ -25,32 +40,18 @@ export abstract class Receive implements Entry<Receive> {
 
   constructor(
     readonly envelope: Envelope,
-    /** A world rank, or ANY. */
+    /** A world rank, or `Match.Any`. */
     readonly source: number,
+    readonly claim: Claim,
     /** Where the payload goes if it fits. */
     readonly into: TypedArray | undefined,
+    /** Set if the payload is to be reduced instead of copied. */
+    readonly combination: Combination | undefined,
+    readonly finish: Finish,
   ) {
     this.contextHigh = envelope.context.high;
     this.contextLow = envelope.context.low;
     this.tag = envelope.tag;
     this.lane = envelope.lane;
   }
-
-  /** False if the message is to stay queued for a later receive. */
-  get consumes(): boolean {
-    return true;
-  }
-
-  /** How to reduce the payload as it arrives, if that is wanted. */
-  get combination(): Combination | undefined {
-    return undefined;
-  }
-
-  /** Why this receive cannot take the message, which then stays queued. */
-  objection(_message: Message): Error | undefined {
-    return undefined;
-  }
-
-  /** What the caller gets, once the payload is complete. */
-  abstract result(message: Message): unknown;
 }

@@ -1,5 +1,6 @@
 // The kinds of value that a message can carry, and the form in which each travels.
-import { decodeClone, encodeClone, isExactInJson } from "./encoding.ts";
+import { decodeClone, encodeClone } from "./clone.ts";
+import { decodePlain, encodePlain } from "./plain.ts";
 
 export type TypedArray =
   | Int8Array
@@ -21,7 +22,7 @@ interface ArrayConstructor {
   new (length: number): TypedArray;
 }
 
-/** A value's type on the wire is its place in this list, or one of the constants below. */
+/** A value's type on the wire is its place in this list, or one of the others in `Type`. */
 export const ARRAY_TYPES: readonly ArrayConstructor[] = [
   Int8Array,
   Uint8Array,
@@ -35,17 +36,20 @@ export const ARRAY_TYPES: readonly ArrayConstructor[] = [
   Float64Array,
   Uint8ClampedArray,
 ];
-export const BYTES = 1;
-export const FLOAT32 = 8;
-export const FLOAT64 = 9;
-export const CLAMPED = 10;
-export const BUFFER = 11;
-export const NUMBER = 12;
-export const NOTHING = 13;
-export const JSON_TEXT = 14;
-export const CLONE = 15;
-/** Bytes that a collective sends for its own purposes, and that no value can be mistaken for. */
-export const INTERNAL = 16;
+
+export enum Type {
+  Bytes = 1,
+  Float32 = 8,
+  Float64 = 9,
+  Clamped = 10,
+  Buffer = 11,
+  Number = 12,
+  Nothing = 13,
+  Plain = 14,
+  Clone = 15,
+  /** Bytes that a collective sends for its own purposes, and that no value can be mistaken for. */
+  Internal = 16,
+}
 
 /** The binary logarithm of each type's element size. */
 export const ELEMENT_SHIFT = Uint8Array.of(0, 0, 1, 1, 2, 2, 3, 3, 2, 3, 0, 0, 3, 0, 0, 0, 0);
@@ -54,7 +58,7 @@ export const ELEMENT_SHIFT = Uint8Array.of(0, 0, 1, 1, 2, 2, 3, 3, 2, 3, 0, 0, 3
 export class Encoded {
   constructor(
     readonly type: number,
-    readonly bytes: Buffer,
+    readonly bytes: Uint8Array,
   ) {}
 }
 
@@ -63,17 +67,21 @@ export type Packed = TypedArray | number | undefined | Encoded;
 
 /** The type of a typed array, or -1 for anything else. */
 export function arrayType(value: unknown): number {
-  if (!ArrayBuffer.isView(value)) return -1;
+  if (value instanceof Float64Array) return Type.Float64;
+  return ArrayBuffer.isView(value) ? viewType(value) : -1;
+}
+
+function viewType(value: ArrayBufferView): number {
   // The tag, unlike `instanceof`, also knows arrays from another realm.
   switch ((value as TypedArray)[Symbol.toStringTag]) {
     case "Float64Array":
-      return FLOAT64;
+      return Type.Float64;
     case "Uint8Array":
-      return value instanceof Buffer ? BUFFER : BYTES;
+      return value instanceof Buffer ? Type.Buffer : Type.Bytes;
     case "Int32Array":
       return 4;
     case "Float32Array":
-      return FLOAT32;
+      return Type.Float32;
     case "Uint32Array":
       return 5;
     default:
@@ -82,14 +90,14 @@ export function arrayType(value: unknown): number {
 }
 
 export function typeOf(packed: Packed): number {
-  if (typeof packed === "number") return NUMBER;
-  if (packed === undefined) return NOTHING;
+  if (typeof packed === "number") return Type.Number;
+  if (packed === undefined) return Type.Nothing;
   return ArrayBuffer.isView(packed) ? arrayType(packed) : packed.type;
 }
 
 export function typeName(type: number): string {
-  if (type <= CLAMPED) return ARRAY_TYPES[type].name;
-  return { [BUFFER]: "Buffer", [NUMBER]: "number", [NOTHING]: "undefined" }[type] ?? "serialised value";
+  if (type <= Type.Clamped) return ARRAY_TYPES[type].name;
+  return { [Type.Buffer]: "Buffer", [Type.Number]: "number", [Type.Nothing]: "undefined" }[type] ?? "serialised value";
 }
 
 /** The array that holds a packed value's payload. */
@@ -102,19 +110,18 @@ export function byteSize(packed: Packed): number {
   return packed === undefined ? 0 : payloadOf(packed).byteLength;
 }
 
-/** The reverse of `payloadOf`. The payload of an encoded type is a Buffer. */
+/** The reverse of `payloadOf`. */
 export function fromPayload(type: number, payload: TypedArray): Packed {
-  return type <= BUFFER ? payload : new Encoded(type, payload as Buffer);
+  return type <= Type.Buffer ? payload : new Encoded(type, payload as Uint8Array);
 }
 
 export function pack(value: unknown): Packed {
   if (typeof value === "number" || value === undefined || arrayType(value) >= 0) return value as Packed;
-  return isExactInJson(value)
-    ? new Encoded(JSON_TEXT, Buffer.from(JSON.stringify(value)))
-    : new Encoded(CLONE, encodeClone(value));
+  const plain = encodePlain(value);
+  return plain === undefined ? new Encoded(Type.Clone, encodeClone(value)) : new Encoded(Type.Plain, plain);
 }
 
 export function unpack(packed: Packed): unknown {
-  if (!(packed instanceof Encoded)) return packed;
-  return packed.type === JSON_TEXT ? JSON.parse(packed.bytes.toString()) : decodeClone(packed.bytes);
+  if (typeof packed !== "object" || ArrayBuffer.isView(packed)) return packed;
+  return packed.type === Type.Plain ? decodePlain(packed.bytes) : decodeClone(packed.bytes);
 }

@@ -5,32 +5,40 @@
 // where from their sizes. The reader reports what it has freed in batches, and the writer looks at that report only
 // when the ring seems full.
 import type { Arena } from "../kernels/arena.ts";
-import { HEADER_BYTES, type Link } from "./transport.ts";
+import type { Baton, Link } from "./transport.ts";
 
-const CELLS = 256;
-const CELL_BYTES = 128;
-const CELL_HEADER = 8;
-const CELL_PAYLOAD = CELL_HEADER + HEADER_BYTES;
-const INLINE_LIMIT = CELL_BYTES - CELL_PAYLOAD;
+enum Cell {
+  Count = 256,
+  Bytes = 128,
+  Header = 8,
+  /** After the frame's number, its size and its header. */
+  Payload = 48,
+  InlineLimit = Bytes - Payload,
+}
 
-// Byte offsets in a ring. Words that change at different times stay out of each other's cache lines.
-const CELLS_FREED = 0;
-const DATA_FREED = 4;
-const READER_STATE = 128;
-const FIRST_CELL = 4096;
-const DATA = FIRST_CELL + CELLS * CELL_BYTES;
+/** Byte offsets in a ring. Words that change at different times stay out of each other's cache lines. */
+enum At {
+  CellsFreed = 0,
+  DataFreed = 4,
+  ReaderState = 128,
+  Baton = 256,
+  Cells = 4096,
+  Data = Cells + 32_768,
+}
 
-const AWAKE = 0;
-const WANTS_FRAMES = 1;
-const WANTS_ROOM = 2;
+enum Reader {
+  Awake = 0,
+  WantsFrames = 1,
+  WantsRoom = 2,
+}
 
 export function ringBytes(dataBytes: number): number {
-  return DATA + dataBytes;
+  return At.Data + dataBytes;
 }
 
 const wholeLines = (bytes: number): number => (bytes + 63) & ~63;
 
-export class RingLink implements Link {
+export class RingLink implements Link, Baton {
   readonly frameLimit: number;
   outHeader = 0;
   outPayload = 0;
@@ -63,49 +71,49 @@ export class RingLink implements Link {
   }
 
   reserve(bytes: number): boolean {
-    const inline = bytes <= INLINE_LIMIT;
+    const inline = bytes <= Cell.InlineLimit;
     const start = inline ? this.dataWritten : this.place(this.dataWritten, bytes);
     const end = inline ? start : (start + wholeLines(bytes)) | 0;
     if (!this.fits(end)) {
-      this.cellsKnownFree = Atomics.load(this.words, (this.outgoing + CELLS_FREED) >> 2);
-      this.dataKnownFree = Atomics.load(this.words, (this.outgoing + DATA_FREED) >> 2);
+      this.cellsKnownFree = Atomics.load(this.words, (this.outgoing + At.CellsFreed) >> 2);
+      this.dataKnownFree = Atomics.load(this.words, (this.outgoing + At.DataFreed) >> 2);
       this.full = !this.fits(end);
       if (this.full) return false;
     }
-    const cell = this.outgoing + FIRST_CELL + (this.cellsWritten & (CELLS - 1)) * CELL_BYTES;
+    const cell = this.outgoing + At.Cells + (this.cellsWritten & (Cell.Count - 1)) * Cell.Bytes;
     this.words[(cell >> 2) + 1] = bytes;
-    this.outHeader = cell + CELL_HEADER;
-    this.outPayload = inline ? cell + CELL_PAYLOAD : this.outgoing + DATA + (start & (this.dataBytes - 1));
+    this.outHeader = cell + Cell.Header;
+    this.outPayload = inline ? cell + Cell.Payload : this.outgoing + At.Data + (start & (this.dataBytes - 1));
     this.dataWritten = end;
     return true;
   }
 
   commit(): void {
     this.cellsWritten = (this.cellsWritten + 1) | 0;
-    Atomics.store(this.words, (this.outHeader - CELL_HEADER) >> 2, this.cellsWritten);
-    this.wakeIf(WANTS_FRAMES);
+    Atomics.store(this.words, (this.outHeader - Cell.Header) >> 2, this.cellsWritten);
+    this.wakeIf(Reader.WantsFrames);
   }
 
   peek(): boolean {
-    const cell = this.incoming + FIRST_CELL + (this.cellsRead & (CELLS - 1)) * CELL_BYTES;
+    const cell = this.incoming + At.Cells + (this.cellsRead & (Cell.Count - 1)) * Cell.Bytes;
     if (Atomics.load(this.words, cell >> 2) !== ((this.cellsRead + 1) | 0)) return false;
     const bytes = this.words[(cell >> 2) + 1];
     this.inBytes = bytes;
-    this.inHeader = cell + CELL_HEADER;
+    this.inHeader = cell + Cell.Header;
     this.inPayload =
-      bytes <= INLINE_LIMIT
-        ? cell + CELL_PAYLOAD
-        : this.incoming + DATA + (this.place(this.dataRead, bytes) & (this.dataBytes - 1));
+      bytes <= Cell.InlineLimit
+        ? cell + Cell.Payload
+        : this.incoming + At.Data + (this.place(this.dataRead, bytes) & (this.dataBytes - 1));
     return true;
   }
 
   release(): void {
     const bytes = this.inBytes;
     this.cellsRead = (this.cellsRead + 1) | 0;
-    if (bytes > INLINE_LIMIT) this.dataRead = (this.place(this.dataRead, bytes) + wholeLines(bytes)) | 0;
+    if (bytes > Cell.InlineLimit) this.dataRead = (this.place(this.dataRead, bytes) + wholeLines(bytes)) | 0;
     // Holding back an eighth cannot stall the writer: a frame and the gap before it take half the ring at most.
     if (
-      ((this.cellsRead - this.cellsReported) | 0) >= CELLS >> 3 ||
+      ((this.cellsRead - this.cellsReported) | 0) >= Cell.Count >> 3 ||
       ((this.dataRead - this.dataReported) | 0) >= this.dataBytes >> 3
     ) {
       this.report();
@@ -114,24 +122,44 @@ export class RingLink implements Link {
 
   /** Asks the peer to ring our bell. Poll once more afterwards: it may have written just before it could see this. */
   sleep(): void {
-    Atomics.store(this.words, (this.incoming + READER_STATE) >> 2, WANTS_FRAMES | (this.full ? WANTS_ROOM : 0));
+    Atomics.store(
+      this.words,
+      (this.incoming + At.ReaderState) >> 2,
+      Reader.WantsFrames | (this.full ? Reader.WantsRoom : 0),
+    );
   }
 
   resume(): void {
-    Atomics.store(this.words, (this.incoming + READER_STATE) >> 2, AWAKE);
+    Atomics.store(this.words, (this.incoming + At.ReaderState) >> 2, Reader.Awake);
+  }
+
+  holdOut(ticket: number): void {
+    Atomics.store(this.words, (this.incoming + At.Baton) >> 2, (ticket << 1) | 1);
+  }
+
+  takeBack(): boolean {
+    return Atomics.exchange(this.words, (this.incoming + At.Baton) >> 2, 0) !== 0;
+  }
+
+  grab(ticket: number): boolean {
+    const held = (ticket << 1) | 1;
+    return Atomics.compareExchange(this.words, (this.outgoing + At.Baton) >> 2, held, 0) === held;
   }
 
   private report(): void {
     this.cellsReported = this.cellsRead;
     this.dataReported = this.dataRead;
-    Atomics.store(this.words, (this.incoming + CELLS_FREED) >> 2, this.cellsRead);
-    Atomics.store(this.words, (this.incoming + DATA_FREED) >> 2, this.dataRead);
-    this.wakeIf(WANTS_ROOM);
+    Atomics.store(this.words, (this.incoming + At.CellsFreed) >> 2, this.cellsRead);
+    Atomics.store(this.words, (this.incoming + At.DataFreed) >> 2, this.dataRead);
+    this.wakeIf(Reader.WantsRoom);
   }
 
   private wakeIf(wish: number): void {
-    const state = (this.outgoing + READER_STATE) >> 2;
-    if ((Atomics.load(this.words, state) & wish) !== 0 && Atomics.exchange(this.words, state, AWAKE) !== AWAKE) {
+    const state = (this.outgoing + At.ReaderState) >> 2;
+    if (
+      (Atomics.load(this.words, state) & wish) !== 0 &&
+      Atomics.exchange(this.words, state, Reader.Awake) !== Reader.Awake
+    ) {
       this.ringBell();
     }
   }
@@ -144,7 +172,8 @@ export class RingLink implements Link {
 
   private fits(dataEnd: number): boolean {
     return (
-      ((this.cellsWritten - this.cellsKnownFree) | 0) < CELLS && ((dataEnd - this.dataKnownFree) | 0) <= this.dataBytes
+      ((this.cellsWritten - this.cellsKnownFree) | 0) < Cell.Count &&
+      ((dataEnd - this.dataKnownFree) | 0) <= this.dataBytes
     );
   }
 }

@@ -65,6 +65,28 @@ export interface SharedHeap {
 export interface SharedMemoryTransport extends Transport {
   readonly heap: SharedHeap;
   readonly core: Core;
+  /** By world rank. */
+  readonly neighbours: ReadonlyMap<number, Neighbour>;
+}
+
+/** Another rank of this host. Pointers are addresses in a process, as opposed to an arena. */
+export interface Neighbour {
+  /** Whether the system lets the two processes read and write each other's memory. */
+  reachable: boolean;
+  readonly baton: Baton;
+  /** Our own arena's pointer. */
+  readonly arenaPointer: number;
+  pointerTo(view: ArrayBufferView): number;
+  /** False if the process is gone. */
+  read(theirs: number, ours: number, bytes: number): boolean;
+  write(theirs: number, ours: number, bytes: number): boolean;
+}
+
+/** Decides which of two ranks does a piece of work: one holds it out, and then takes it back unless the other has grabbed it. */
+export interface Baton {
+  holdOut(ticket: number): void;
+  takeBack(): boolean;
+  grab(ticket: number): boolean;
 }
 
 export interface Core {

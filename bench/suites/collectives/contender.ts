@@ -21,7 +21,8 @@ export interface Cell {
 
 export interface Measurement {
   microseconds: number;
-  checksum: number;
+  /** Absent from a contender that computes nothing. */
+  checksum: number | undefined;
 }
 
 export class Contender {

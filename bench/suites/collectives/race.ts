@@ -23,7 +23,7 @@ export async function race(
     for (const [index, contender] of contenders.entries()) {
       const { microseconds, checksum } = await contender.time(cell, rounds[index]);
       times[index].push(microseconds);
-      checksums.add(checksum);
+      if (checksum !== undefined) checksums.add(checksum);
     }
   }
   if (checksums.size > 1) throw new Error(`results differ for ${cell.operation}: ${[...checksums].join(", ")}`);

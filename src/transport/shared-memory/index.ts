@@ -9,6 +9,7 @@ import { RingLink, ringBytes } from "../ring.ts";
 import type { SharedMemoryTransport, TransportContext } from "../transport.ts";
 import { SharedCore } from "./core.ts";
 import { Heap } from "./heap.ts";
+import { canReach, ProcessNeighbour, type Whereabouts } from "./neighbour.ts";
 import { loadSystem, PAGE_BYTES, type System, wholePages } from "./system.ts";
 
 /** Where the heap starts in every rank's arena, so that its addresses mean the same to all. */
@@ -21,23 +22,26 @@ const LARGEST_RING_DATA = 512 * 1024;
 const SMALLEST_RING_DATA = 16 * 1024;
 const BELL_STROKE = Uint8Array.of(1);
 
+/** After a plain stat of a pipe, Node's `realpathSync` reads stale values and stops following links. */
+const EXACT = { bigint: true } as const;
+
 interface FileReference {
   path: string;
-  inode: number;
+  inode: string;
 }
 
-interface Card {
+interface Card extends Whereabouts {
   memory: FileReference;
   bell: FileReference;
 }
 
 function referTo(file: number): FileReference {
-  return { path: `/proc/${process.pid}/fd/${file}`, inode: fstatSync(file).ino };
+  return { path: `/proc/${process.pid}/fd/${file}`, inode: String(fstatSync(file, EXACT).ino) };
 }
 
 function openReference({ path, inode }: FileReference): number {
   // In another process namespace the same path would be somebody else's file.
-  if (statSync(path).ino !== inode) throw new Error(`${path} is not the neighbour's file`);
+  if (String(statSync(path, EXACT).ino) !== inode) throw new Error(`${path} is not the neighbour's file`);
   return openSync(path, constants.O_RDWR | constants.O_NONBLOCK);
 }
 
@@ -66,7 +70,13 @@ class Segment {
     this.memory = this.system.createMemoryFile();
     ftruncateSync(this.memory, this.heapOffset + this.heapBytes);
     this.bell = this.system.createPipe();
-    this.card = { memory: referTo(this.memory), bell: referTo(this.bell) };
+    this.system.admitSiblings();
+    const { arenaPointer } = this.system;
+    this.card = { memory: referTo(this.memory), bell: referTo(this.bell), pid: process.pid, arenaPointer };
+  }
+
+  reachesAll(cards: readonly (Card | null)[]): boolean {
+    return this.neighbours.every((peer) => canReach(this.system, cards[peer]!));
   }
 
   connect(cards: readonly (Card | null)[]): SharedMemoryTransport {
@@ -80,6 +90,7 @@ class Segment {
     };
 
     const links = new Map<number, RingLink>();
+    const processes = new Map<number, ProcessNeighbour>();
     neighbours.forEach((peer, place) => {
       const memory = openReference(cards[peer]!.memory);
       system.map(heapOf(place), heapBytes, memory, this.heapOffset);
@@ -88,6 +99,7 @@ class Segment {
         const ringBell = (): void => void writeSync(bell, BELL_STROKE);
         const [outgoing, incoming] = [mapRing(memory, ownPlace), mapRing(this.memory, place)];
         links.set(peer, new RingLink(context.arena, outgoing, incoming, this.ringData, ringBell));
+        processes.set(peer, new ProcessNeighbour(system, cards[peer]!.pid, links.get(peer)!));
       }
       closeSync(memory);
     });
@@ -97,6 +109,7 @@ class Segment {
     return {
       links,
       spins: true,
+      neighbours: processes,
       heap: new Heap(system, heapOf(ownPlace), heapBytes),
       core: new SharedCore(system, neighbours.length),
       sleep() {
@@ -137,8 +150,10 @@ export async function openSharedMemory(
   const segment = possible ? attempt(() => new Segment(context, neighbours)) : undefined;
   const cards = await bootstrap.exchange(segment?.card ?? null);
   const transport = segment && attempt(() => segment.connect(cards));
-  const connected = await bootstrap.exchange(transport !== undefined);
+  const connected = await bootstrap.exchange(transport ? { reachesAll: segment.reachesAll(cards) } : null);
   if (neighbours.every((rank) => connected[rank])) {
+    const reachable = neighbours.every((rank) => connected[rank]!.reachesAll);
+    for (const neighbour of transport!.neighbours.values()) neighbour.reachable = reachable;
     return { transport, coversJob: neighbours.length === bootstrap.hosts.length };
   }
   transport?.close();

@@ -10,6 +10,9 @@ const O_CLOEXEC = 0x80000;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
 const MADV_REMOVE = 9;
+const PR_SET_PTRACER = 0x59616d61;
+/** The kernel copies less than 2 GiB a call. */
+const LARGEST_COPY = 2 ** 30;
 const CORE_MASK_BYTES = 128;
 
 /** Mappings start and end at multiples of this, the largest page size in use. */
@@ -29,6 +32,12 @@ export interface System {
   discard(address: number, bytes: number): void;
   /** Part of the arena as a buffer of its own. */
   view(address: number, bytes: number): ArrayBuffer;
+  readonly arenaPointer: number;
+  pointerTo(view: ArrayBufferView): number;
+  /** Lets the processes that share our parent reach into our memory, where the system would allow only ancestors. */
+  admitSiblings(): void;
+  /** Copies between a pointer in another process and one in ours. */
+  copyAcross(direction: "read" | "write", pid: number, theirs: number, ours: number, bytes: number): boolean;
   yieldCore(): void;
   /** Moves this thread to another of the cores that it may use, and leaves it free to use them all. */
   leaveCore(): void;
@@ -44,8 +53,23 @@ export function loadSystem(arena: Arena): System {
   const getCore = libc.func("int sched_getcpu()");
   const getAffinity = libc.func("int sched_getaffinity(int, size_t, void *)");
   const setAffinity = libc.func("int sched_setaffinity(int, size_t, void *)");
-  const base = koffi.address(arena.buffer);
-  const pointer = (address: number): bigint => base + BigInt(address);
+  const prctl = libc.func("int prctl(int, long, long, long, long)");
+  const acrossArguments = "(int, uintptr_t, long, uintptr_t, long, long)";
+  const across = {
+    read: libc.func(`long process_vm_readv${acrossArguments}`),
+    write: libc.func(`long process_vm_writev${acrossArguments}`),
+  };
+  /** Two `struct iovec`, ours and theirs, in 32-bit halves. */
+  const vectors = arena.allocate(Uint32Array, 8);
+  const arenaPointer = Number(koffi.address(arena.buffer));
+  const pointer = (address: number): number => arenaPointer + address;
+  const vectorsPointer = pointer(vectors.byteOffset);
+
+  function setVector(index: number, start: number, bytes: number): void {
+    vectors[index] = start;
+    vectors[index + 1] = start / 2 ** 32;
+    vectors[index + 2] = bytes;
+  }
 
   function checked(call: string, result: number): number {
     if (result === -1) throw new Error(`${call} failed with errno ${koffi.errno()}`);
@@ -64,7 +88,22 @@ export function loadSystem(arena: Arena): System {
       checked("mmap", mmap(pointer(address), bytes, PROT_READ_WRITE, MAP_SHARED_FIXED, file, offset));
     },
     discard: (address, bytes) => void checked("madvise", madvise(pointer(address), bytes, MADV_REMOVE)),
-    view: (address, bytes) => koffi.view(pointer(address), bytes),
+    view: (address, bytes) => koffi.view(BigInt(pointer(address)), bytes),
+    arenaPointer,
+    pointerTo: (view) => Number(koffi.address(view)),
+    admitSiblings() {
+      // An orphan's parent is the first process, whose descendants are everybody.
+      if (process.ppid > 1) prctl(PR_SET_PTRACER, process.ppid, 0, 0, 0);
+    },
+    copyAcross(direction, pid, theirs, ours, bytes) {
+      for (let done = 0; done < bytes; done += LARGEST_COPY) {
+        const piece = Math.min(bytes - done, LARGEST_COPY);
+        setVector(0, ours + done, piece);
+        setVector(4, theirs + done, piece);
+        if (across[direction](pid, vectorsPointer, 1, vectorsPointer + 16, 1, 0) !== piece) return false;
+      }
+      return true;
+    },
     yieldCore: libc.func("int sched_yield()"),
     leaveCore() {
       const allowed = new Uint8Array(CORE_MASK_BYTES);
