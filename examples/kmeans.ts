@@ -14,30 +14,35 @@ function loadPoints(start: number, end: number): Float64Array {
   return points;
 }
 
-/** For each centre, adds up x, y, z and the number of the points nearest to it. Returns their squared distances' sum. */
-function assign(points: Float64Array, centres: Float64Array, sums: Float64Array): number {
+function squaredDistance(x: number, y: number, z: number, centres: Float64Array, cluster: number): number {
+  const dx = x - centres[3 * cluster];
+  const dy = y - centres[3 * cluster + 1];
+  const dz = z - centres[3 * cluster + 2];
+  return dx * dx + dy * dy + dz * dz;
+}
+
+/** Labels each point with its nearest centre, and adds up each cluster's x, y, z and count. Returns the total error. */
+function assign(points: Float64Array, centres: Float64Array, labels: Int32Array, sums: Float64Array): number {
   let error = 0;
-  for (let p = 0; p < points.length; p += 3) {
-    const x = points[p];
-    const y = points[p + 1];
-    const z = points[p + 2];
-    let nearest = 0;
-    let least = Infinity;
-    for (let c = 0; c < centres.length; c += 3) {
-      const dx = x - centres[c];
-      const dy = y - centres[c + 1];
-      const dz = z - centres[c + 2];
-      const distance = dx * dx + dy * dy + dz * dz;
+  for (let point = 0, clusters = (centres.length / 3) | 0; point < labels.length; point++) {
+    const x = points[3 * point];
+    const y = points[3 * point + 1];
+    const z = points[3 * point + 2];
+    // Last round's centre is seldom beaten, so the branch below is easy to predict.
+    let nearest = labels[point];
+    let least = squaredDistance(x, y, z, centres, nearest);
+    for (let cluster = 0; cluster < clusters; cluster++) {
+      const distance = squaredDistance(x, y, z, centres, cluster);
       if (distance < least) {
         least = distance;
-        nearest = c;
+        nearest = cluster;
       }
     }
-    const cluster = (nearest / 3) * 4;
-    sums[cluster] += x;
-    sums[cluster + 1] += y;
-    sums[cluster + 2] += z;
-    sums[cluster + 3] += 1;
+    labels[point] = nearest;
+    sums[4 * nearest] += x;
+    sums[4 * nearest + 1] += y;
+    sums[4 * nearest + 2] += z;
+    sums[4 * nearest + 3] += 1;
     error += least;
   }
   return error;
@@ -48,11 +53,12 @@ const [count = 1_000_000, clusters = 16, rounds = 20] = process.argv.slice(2).ma
 const { start, end } = blockRange(comm, count);
 const points = loadPoints(start, end);
 const centres = loadPoints(0, clusters);
+const labels = new Int32Array(end - start);
 const sums = new Float64Array(4 * clusters);
 
 let error = 0;
 for (let round = 0; round < rounds; round++) {
-  error = assign(points, centres, sums.fill(0));
+  error = assign(points, centres, labels, sums.fill(0));
   await comm.allreduce(sums, "sum", { into: sums });
   for (let cluster = 0; cluster < clusters; cluster++) {
     const [x, y, z, members] = sums.subarray(4 * cluster);

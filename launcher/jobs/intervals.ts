@@ -72,7 +72,7 @@ export default defineJob({
     ...inputOptions,
     ...outputOptions,
   },
-  soloBytes: 8 * 2 ** 20,
+  soloBytes: ({ output, show }) => (output === undefined && !show ? 32 : 8) * 2 ** 20,
   async run(comm, options, context): Promise<IntervalReport> {
     const table = await openTable(comm, options.file, context.table);
     try {
