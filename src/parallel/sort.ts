@@ -37,9 +37,19 @@ async function sortNumbers(comm: Communicator, values: NumberArray): Promise<Typ
   return sorted;
 }
 
-function sortItems<T>(comm: Communicator, items: Iterable<T>, compare: (a: T, b: T) => number): Promise<T[]> {
+function sortItems(comm: Communicator, values: Iterable<Key>, compare: (a: Key, b: Key) => number): Promise<Key[]> {
   return withDuplicate(comm, async (comm) => {
-    const sorted = [...items].sort(compare);
+    const items = [...values];
+    if (
+      compare === compareKeys &&
+      (await comm.allreduce(
+        items.every((item) => typeof item === "number"),
+        "and",
+      ))
+    ) {
+      return Array.from<Key>(await sortNumbers(comm, new Float64Array(items as number[])));
+    }
+    const sorted = items.sort(compare);
     if (comm.size === 1) return sorted;
     const to = new Int32Array(sorted.length);
     let end = 0;

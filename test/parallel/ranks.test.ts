@@ -62,7 +62,10 @@ describe.each([1, 2, 5])("on %i ranks", (size) => {
     }
   });
 
-  test("sampleSort orders strings by code unit, and is stable with a comparator", async () => {
+  test("sampleSort orders numbers by value and strings by code unit, and is stable with a comparator", async () => {
+    for (const [parts, shares] of await run("sampleSort", trialsOf(fc.array(fc.integer()), 4))) {
+      expect(joined(shares)).toEqual(joined(parts).sort(ascending));
+    }
     for (const [parts, shares] of await run("sampleSort", trialsOf(fc.array(word)))) {
       expect(joined(shares)).toEqual(joined(parts).sort());
     }

@@ -106,8 +106,12 @@ function scan(
 
 function doubles(column: Intervals["start"]): Float64Array {
   if (column instanceof Float64Array) return column;
-  // Converting would read null as 0.
-  return Array.isArray(column) ? Float64Array.from(column, (value) => value ?? NaN) : new Float64Array(column);
+  const converted = new Float64Array(column);
+  // Converting reads null and "" as 0.
+  if (Array.isArray(column)) {
+    for (let row = 0; row < column.length; row++) if (column[row] === null || column[row] === "") converted[row] = NaN;
+  }
+  return converted;
 }
 
 export async function survey(
