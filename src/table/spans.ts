@@ -1,4 +1,5 @@
 import readKernel, { type Exports } from "../kernels/compiled/table-read.ts";
+import type { TextColumn } from "./columns.ts";
 import { Region, Workspace } from "./workspace.ts";
 
 /**
@@ -37,6 +38,21 @@ export class ReadSpace extends Workspace<Exports> {
   cell({ ends, stride, trim }: Spans, row: number): string | null {
     const entry = (ends + row * stride) / 4;
     return this.text(this.words[entry] + 1, this.words[entry + 1] - trim);
+  }
+
+  spansOfText({ bytes, offsets, gaps }: TextColumn, from: number, to: number): Spans {
+    const length = offsets[to] - offsets[from];
+    const gap = this.cellText.fit(1 + length);
+    const ends = this.cellEnds.fit(8 * (to - from));
+    const base = gap + 1 - offsets[from];
+    const { words } = this;
+    this.bytes[gap] = NULL_BYTE;
+    this.bytes.set(bytes.subarray(offsets[from], offsets[to]), gap + 1);
+    for (let row = from, entry = ends / 4; row < to; row++) {
+      words[entry++] = gaps[row] ? gap - 1 : base + offsets[row] - 1;
+      words[entry++] = gaps[row] ? gap + 1 : base + offsets[row + 1];
+    }
+    return { kind: "spans", ends, stride: 8, trim: 0, rows: to - from, bytes: length + to - from };
   }
 
   spansOf(cells: readonly (string | null)[]): Spans {

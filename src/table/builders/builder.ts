@@ -4,7 +4,7 @@ import type { ColumnInfo, ColumnRequest, TextHints } from "../feeder.ts";
 import type { ReadSpace, Spans } from "../spans.ts";
 import type { Gaps } from "../values/gaps.ts";
 import type { Spelling } from "../values/reading.ts";
-import { lengthOf, textsOf } from "../vectors.ts";
+import { isColumn, lengthOf, textsOf } from "../vectors.ts";
 
 const CELLS_AT_ONCE = 8192;
 const MAX_LENGTH = 2 ** 32 - 1;
@@ -32,9 +32,11 @@ export abstract class Builder {
 
   addVector(vector: Vector): void {
     const rows = lengthOf(vector);
+    const { space } = this.site;
     for (let from = 0; from < rows; from += CELLS_AT_ONCE) {
-      const texts = textsOf(vector, from, Math.min(from + CELLS_AT_ONCE, rows), this.info.type);
-      this.addSpans(this.site.space.spansOf(texts));
+      const to = Math.min(from + CELLS_AT_ONCE, rows);
+      if (isColumn(vector) && vector.kind === "text") this.addSpans(space.spansOfText(vector, from, to));
+      else this.addSpans(space.spansOf(textsOf(vector, from, to, this.info.type)));
     }
   }
 }

@@ -15,7 +15,7 @@ import type { InputFile } from "../files.ts";
 import { bytesAt } from "../text/source.ts";
 import { formatValue, formatWide } from "../values/format.ts";
 import { DAY_MS } from "../values/times.ts";
-import { lengthOf, numberColumn, numbersOf, textsOf } from "../vectors.ts";
+import { lengthOf, numberColumn, textsOf } from "../vectors.ts";
 import { bytesOf } from "../workspace.ts";
 import { PREVIEW_ROWS } from "./text.ts";
 
@@ -29,10 +29,10 @@ interface Decoder {
 type Stored = number | bigint | Uint8Array | null | undefined;
 
 function each<Result>(values: DecodedArray, convert: (value: NonNullable<Stored>) => Result): (Result | null)[] {
-  const results: (Result | null)[] = [];
+  const results = new Array<Result | null>(values.length);
   for (let row = 0; row < values.length; row++) {
     const value = values[row] as Stored;
-    results.push(value === null || value === undefined ? null : convert(value));
+    results[row] = value === null || value === undefined ? null : convert(value);
   }
   return results;
 }
@@ -51,6 +51,32 @@ function cellOf(value: unknown): Cell {
     if (typeof inner === "bigint") return Number.isSafeInteger(Number(inner)) ? Number(inner) : String(inner);
     return inner instanceof Uint8Array ? cellOf(inner) : inner;
   });
+}
+
+function doublesOf(values: DecodedArray, convert: (value: NonNullable<Stored>) => number): Float64Array {
+  const doubles = new Float64Array(values.length);
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row] as Stored;
+    doubles[row] = value === null || value === undefined ? Number.NaN : convert(value);
+  }
+  return doubles;
+}
+
+/** Joins the bytes of the cells, which spares a string for each. */
+function textOfBytes(values: DecodedArray): Vector {
+  const cells = values as ArrayLike<Uint8Array | null>;
+  const offsets = new Uint32Array(cells.length + 1);
+  const gaps = new Uint8Array(cells.length);
+  for (let row = 0; row < cells.length; row++) offsets[row + 1] = offsets[row] + (cells[row]?.length ?? 0);
+  const bytes = new Uint8Array(offsets[cells.length]);
+  let missing = 0;
+  for (let row = 0; row < cells.length; row++) {
+    const cell = cells[row];
+    if (cell) bytes.set(cell, offsets[row]);
+    gaps[row] = Number(!cell);
+    missing += gaps[row];
+  }
+  return isUtf8(bytes) ? { kind: "text", type: "text", name: "", missing, bytes, offsets, gaps } : each(values, cellOf);
 }
 
 function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Decoder {
@@ -74,7 +100,7 @@ function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Dec
       if (nanoseconds === 1n && each(values, (value) => integerOf(value) % 1000n).some(Boolean)) {
         return each(values, (value) => textOf(integerOf(value)));
       }
-      return numberColumn(numbersOf(each(values, millisecondsOfStored)) as Float64Array, format);
+      return numberColumn(doublesOf(values, millisecondsOfStored), format);
     },
   };
 }
@@ -93,7 +119,7 @@ function exactDecoder({
     const short = ((logical?.type === "DECIMAL" ? logical.precision : precision) ?? Infinity) <= 15;
     const convert = (values: DecodedArray): Vector =>
       short
-        ? each(values, (value) => Number(integerOf(value)) / 10 ** decimals)
+        ? doublesOf(values, (value) => Number(integerOf(value)) / 10 ** decimals)
         : each(values, (value) => formatWide(integerOf(value), decimals));
     return { type: decimals > 0 ? "decimal" : "integer", convert };
   }
@@ -115,18 +141,20 @@ function decoderFor(element: SchemaElement): Decoder {
     element.logical_type = undefined;
     return exact;
   }
-  const isDecimal = element.type === "FLOAT" || element.type === "DOUBLE" || element.logical_type?.type === "FLOAT16";
-  const isInteger = element.type === "INT32" || element.type === "INT64";
-  return {
-    type: flat && isDecimal ? "decimal" : flat && isInteger ? "integer" : "text",
-    convert(values: DecodedArray): Vector {
-      const wide = values instanceof BigInt64Array || values instanceof BigUint64Array;
-      if (!wide && !Array.isArray(values)) return values as Vector;
-      return each(values, (value) =>
-        typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : cellOf(value),
-      );
-    },
-  };
+  const { type, logical_type: logical } = element;
+  if (!flat) return { type: "text", convert: (values) => each(values, cellOf) };
+  if (type === "FLOAT" || type === "DOUBLE" || logical?.type === "FLOAT16") {
+    return { type: "decimal", convert: (values) => doublesOf(values, Number) };
+  }
+  if (type === "INT32" || type === "INT64") {
+    const convert = (values: DecodedArray): Vector => {
+      const doubles = doublesOf(values, Number);
+      return doubles.some((value) => Math.abs(value) >= 2 ** 53) ? each(values, cellOf) : doubles;
+    };
+    return { type: "integer", convert };
+  }
+  const isBytes = type === "BYTE_ARRAY" && !/^GEO/.test(logical?.type ?? "");
+  return { type: "text", convert: isBytes ? textOfBytes : (values) => each(values, cellOf) };
 }
 
 async function decoding<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
@@ -154,7 +182,7 @@ export async function openParquet(input: InputFile, name: string, previewed: boo
   const compressors = builtIn ? undefined : (await import("hyparquet-compressors")).compressors;
   const parsers = {
     timestampFromNanoseconds: (time: bigint): bigint => time,
-    stringFromBytes: (bytes: Uint8Array): Cell => cellOf(bytes),
+    stringFromBytes: (bytes: Uint8Array): Uint8Array => bytes,
     jsonFromBytes: (bytes: Uint8Array): Uint8Array => bytes,
   };
 
