@@ -20,7 +20,7 @@ const node = { name: "Node, doing nothing", command: [process.execPath, "-e", ""
 /** Without this, Open MPI first looks for every network library that it was built with. */
 const OB1 = { OMPI_MCA_pml: "ob1" };
 
-async function compile(target: string): Promise<void> {
+export async function compile(target: string): Promise<void> {
   execFileSync("mpicc", ["-O2", peer("barrier.c"), "-o", target], { env: { OMPI_CC: "cc", ...process.env } });
 }
 

@@ -103,7 +103,12 @@ export class Logins {
     await this.#cargo;
     const failed = hosts.filter((host) => this.get(host).closed.aborted);
     const reasons: Error[] = failed.map((host) => this.get(host).closed.reason);
-    const message = failed.map((host, index) => `cannot start on ${host.label}: ${reasons[index].message}`).join("\n");
+    const message = [...new Set(reasons.map((reason) => reason.message))]
+      .map((text) => {
+        const labels = failed.filter((_, index) => reasons[index].message === text).map((host) => host.label);
+        return `cannot start on ${labels.join(", ")}: ${text}`;
+      })
+      .join("\n");
     const code = reasons[0] instanceof TuttiError ? reasons[0].code : "ERR_TUTTI_LOGIN";
     throw new TuttiError(code, message, { cause: reasons[0] });
   }

@@ -112,7 +112,9 @@ function startShell({ client, sock }: Connection): Promise<Shell> {
     client.exec("sh", (error, channel) => {
       if (error) return reject(loginError(`it runs no commands for this user: ${error.message}`, error));
       const ended = new Promise<string>((settle) => {
-        channel.on("exit", (status: number | null, killer?: string) => settle(describeExit("it", status, killer)));
+        channel.on("exit", (status: number | null, killer?: string) =>
+          settle(describeExit("the process there", status, killer)),
+        );
         client.on("close", () => settle("the ssh connection closed"));
       });
       resolve({ stdin: channel, stdout: channel, stderr: channel.stderr, ended });

@@ -180,10 +180,9 @@ describe.skipIf(skipping("the tests of ssh logins", whyNoSshd()))("ssh", () => {
     test("of several hosts are reported together", async () => {
       const { server, port } = await listen();
       await once(server.close(), "close");
-      const { message } = await refusal(logIn([], { hosts: `far\nshut1 port=${port}\nshut2 port=${port}` }));
-      expect(message.split("\n")).toEqual(
-        ["shut1", "shut2"].map((name) => expect.stringContaining(`${name}: nothing listens on port ${port}`)),
-      );
+      const hosts = `far\nshut1 port=${port}\nshut2 port=${port}`;
+      const { message } = await refusal(logIn([], { hosts }));
+      expect(message).toContain(`cannot start on shut1, shut2: nothing listens on port ${port}`);
     });
 
     test("a silent host is given up, and does not matter if it would get no rank", async () => {
