@@ -10,6 +10,7 @@ const dataCommands = Object.keys(jobs).map((name) => [
 export const commands: Readonly<Record<string, () => Promise<Command>>> = {
   run: async () => (await import("./run.ts")).default,
   doctor: async () => (await import("./doctor.ts")).default,
+  "bench collectives": async () => (await import("./bench-collectives.ts")).default,
   "bench speedup": async () => (await import("./bench-speedup.ts")).default,
   ...Object.fromEntries(dataCommands),
 };

@@ -1,5 +1,6 @@
 // What resident ranks export when they have no module of a user's.
 import type { Communicator } from "../../src/comm/communicator.ts";
+import type { CollectivesRequest, CollectiveTiming } from "../bench/collectives.ts";
 import type { OptionValue } from "../options.ts";
 import type { RankContext } from "../rank/context.ts";
 import { jobs } from "./index.ts";
@@ -35,4 +36,13 @@ export async function runJob(
   }
   const summary = await job.run(comm, options, { ...context, table });
   return comm.rank === 0 ? summary : undefined;
+}
+
+export async function benchCollectives(
+  comm: Communicator,
+  request: CollectivesRequest,
+  context: RankContext,
+): Promise<CollectiveTiming[]> {
+  const { timeCollectives } = await import("../bench/collectives.ts");
+  return timeCollectives(comm, request, (fraction) => context.progress("timing", fraction));
 }
