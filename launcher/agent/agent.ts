@@ -108,7 +108,7 @@ export class Agent {
     const network = { ...start.network, folder: this.#watchdog.folder };
     for (const rank of start.ranks) {
       const setting: RankSetting = {
-        assignment: { rank, hosts, network, task, remote },
+        assignment: { rank, hosts, network, task, remote, recording: start.recording },
         env: { ...env, TUTTI_RANK: String(rank) },
         cwd,
         stdin: rank > 0 || !start.stdin ? "ignore" : remote ? "pipe" : LAUNCHER_STDIN_FD,

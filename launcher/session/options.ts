@@ -19,6 +19,9 @@ export const placementOptions = {
     placeholder: "SECONDS",
     description: "end the job after this long, and say what each rank was doing",
   },
+  profile: { type: "flag", description: "afterwards, print each rank's compute time, waiting time and bytes" },
+  profileJson: { type: "text", placeholder: "FILE", description: "write those figures, as .json" },
+  trace: { type: "text", placeholder: "FILE", description: "write every call on one timeline, as .json for Perfetto" },
   dryRun: { type: "flag", description: "show where the ranks would run, and start none" },
 } as const satisfies Options;
 

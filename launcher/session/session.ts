@@ -11,6 +11,7 @@ import { Connection, type Line, remoteLine, startLocalAgent } from "./connection
 import { Interruption, JobError } from "./job-error.ts";
 import type { SessionOptions } from "./options.ts";
 import { Output } from "./output.ts";
+import type { Recording } from "./recording.ts";
 import { Referee } from "./referee.ts";
 import { StdinFeed } from "./stdin-feed.ts";
 
@@ -50,6 +51,7 @@ export class Session {
 
   readonly #connections = new Map<string, Connection>();
   readonly #output: Output;
+  readonly #recording: Recording | undefined;
   #stdin: StdinFeed | undefined;
   #outcome: { readonly error?: unknown } | undefined;
   #farewell: NodeJS.Timeout | undefined;
@@ -57,10 +59,13 @@ export class Session {
   static async open(options: SessionOptions, plan: Plan): Promise<Session> {
     refuseNestedLaunch(process.env);
     options.signal?.throwIfAborted();
+    const wantsRecord = options.profile || options.profileJson !== undefined || options.trace !== undefined;
+    const recording = wantsRecord ? new (await import("./recording.ts")).Recording(options) : undefined;
     const settings = {
       type: "start",
       job: Math.random().toString(36).slice(2),
       network: chosenNetwork(options),
+      recording: recording?.level,
       env: { ...plan.env, ...passedVariables(options.env) },
       cwd: resolve(options.wdir ?? "."),
       cwdRequired: options.wdir !== undefined,
@@ -71,17 +76,26 @@ export class Session {
       const task = await plan.task();
       const shipment = async (): Promise<ReturnType<typeof shipmentOf>> => shipmentOf(task.program);
       const placed = await openCluster({ ...options, dryRun: false }, { shipment, signal: options.signal });
-      return new Session(placed, { ...settings, task }, options, plan.stdin, early);
+      return new Session(placed, { ...settings, task }, options, recording, plan.stdin, early);
     } catch (error) {
       early?.destroy();
       throw error;
     }
   }
 
-  private constructor(placed: PlacedHost[], common: Common, options: SessionOptions, stdin?: number, early?: Line) {
+  private constructor(
+    placed: PlacedHost[],
+    common: Common,
+    options: SessionOptions,
+    recording?: Recording,
+    stdin?: number,
+    early?: Line,
+  ) {
     const hosts: string[] = [];
     for (const { name, ranks } of placed) for (const rank of ranks) hosts[rank] = name;
     this.hosts = hosts;
+    this.#recording = recording;
+    recording?.begin(hosts);
     this.referee = new Referee(hosts, {
       deliver: (ranks, order) => this.deliver(ranks, order),
       end: (error) => this.end(error),
@@ -115,6 +129,7 @@ export class Session {
       this.referee.dispose();
       this.#stdin?.close();
       this.#output.close();
+      recording?.close();
       if (this.#outcome!.error !== undefined) throw this.#outcome!.error;
     });
   }
@@ -150,6 +165,7 @@ export class Session {
 
   #hear({ name }: PlacedHost, message: FromAgent): void {
     if (message.type === "output") this.#output.add(message.rank, message.stream, message.bytes);
+    if (message.type === "report") this.#recording?.hear(message.rank, message.report);
     if (this.#outcome) return;
     switch (message.type) {
       case "report":

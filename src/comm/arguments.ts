@@ -30,7 +30,11 @@ export function checkInto(into: unknown): TypedArray | undefined {
   throw badArgument("into", "a typed array", into);
 }
 
-export function checkParts<Part>(name: string, parts: readonly Part[] | undefined, size: number): readonly Part[] {
+export function checkParts<Part>(
+  name: string,
+  parts: readonly Part[] | null | undefined,
+  size: number,
+): readonly Part[] {
   if (Array.isArray(parts) && parts.length === size) return parts;
   throw badArgument(name, `an array of ${size}, one for each rank`, parts);
 }

@@ -21,6 +21,7 @@ import { Endpoint } from "./endpoint.ts";
 import { Geometry } from "./grid.ts";
 import type { Runtime } from "./runtime.ts";
 import type {
+  ArrayClass,
   ArrayOf,
   GridOptions,
   IntoOption,
@@ -56,18 +57,23 @@ export class Communicator extends Endpoint {
   }
 
   /** The root's value. What the other ranks pass is ignored. */
-  broadcast<Value>(value: Value | undefined, options?: RootOption & IntoOption<ArrayOf<Value>>): Promise<Value> {
+  broadcast<Value extends TypedArray>(
+    value: Value | null | undefined,
+    options: RootOption & { readonly into: Value },
+  ): Promise<Value>;
+  broadcast<Value>(value: Value | null | undefined, options?: RootOption & Into<Value>): Promise<Value>;
+  broadcast(value: unknown, options?: RootOption & AnyInto): Promise<unknown> {
     return this.attempt(() => {
       const root = this.root(options);
       const into = checkInto(options?.into);
       const packed = this.rank === root ? pack(value) : undefined;
       return broadcast(this.begin(Signature.BROADCAST, root), packed, root, into);
-    }) as Promise<Value>;
+    });
   }
 
   /** The root's `parts[rank]`. What the other ranks pass is ignored. */
   scatter<Value>(
-    parts: readonly Value[] | undefined,
+    parts: readonly Value[] | null | undefined,
     options?: RootOption & IntoOption<ArrayOf<Value>>,
   ): Promise<Value> {
     return this.attempt(() => {
@@ -216,10 +222,10 @@ export class Communicator extends Endpoint {
    * A zeroed array that other ranks of this host read directly, which saves a copy in every call that it is passed to.
    * It is used like any other, and is an ordinary one where memory cannot be shared.
    */
-  alloc<Type extends new (length: number) => TypedArray>(type: Type, length: number): InstanceType<Type> {
+  alloc<Result extends TypedArray>(type: ArrayClass<Result>, length: number): Result {
     if (!Number.isSafeInteger(length) || length < 0) throw badArgument("length", "a whole number", length);
-    const bytes = length * new type(0).BYTES_PER_ELEMENT;
-    return Reflect.construct(type, [this.messenger.memory.allocateShared(bytes) ?? length]) as InstanceType<Type>;
+    const bytes = length * type.BYTES_PER_ELEMENT;
+    return Reflect.construct(type, [this.messenger.memory.allocateShared(bytes) ?? length]);
   }
 
   /** @internal */

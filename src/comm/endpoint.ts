@@ -45,6 +45,11 @@ export class Endpoint {
     this.messenger = runtime.messenger;
   }
 
+  /** Where the communicator comes from, such as `world.split#1`, as reports and traces name it. */
+  get name(): string {
+    return this.context.name;
+  }
+
   /** Settles when `value` may be changed again, which may be before it is received. */
   send(value: unknown, dest: Peer, options?: TagOption): Promise<void> {
     return this.attempt(() => {

@@ -63,3 +63,9 @@ export interface GridOptions {
   /** Whether each axis wraps around, or all of them. The default is none. */
   readonly periodic?: boolean | readonly boolean[];
 }
+
+/** Such as `Float64Array`. */
+export interface ArrayClass<Instance> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (length: number): Instance;
+}

@@ -35,6 +35,8 @@ export interface World {
 class Assembly implements TransportContext {
   readonly arena: Arena;
   readonly neighbours: number[];
+  private shared: SharedMemoryTransport | undefined;
+  private distant: Transport | undefined;
   private runtime: Runtime | undefined;
 
   constructor(readonly bootstrap: Bootstrap) {
@@ -49,38 +51,48 @@ class Assembly implements TransportContext {
     this.runtime?.messenger.wake(peer);
   }
 
-  finish(shared: SharedMemoryTransport | undefined, distant: Transport | undefined): World {
-    const { bootstrap } = this;
+  async connect(): Promise<void> {
+    const { hosts, rank, network } = this.bootstrap;
+    const outcome = network.transport === "auto" ? await openSharedMemory(this, this.neighbours) : undefined;
+    this.shared = outcome?.transport;
+    if (outcome?.coversJob) return;
+    const { openZeromq } = await import("../transport/zeromq/index.ts");
+    const others = [...hosts.keys()].filter((peer) => peer !== rank && !this.shared?.links.has(peer));
+    this.distant = await openZeromq(this, others);
+  }
+
+  start(): Runtime {
+    const { shared, distant } = this;
     const transports = [openLoopback(this), shared, distant].filter((transport) => transport !== undefined);
-    const runtime = new Runtime(bootstrap, transports, shared, this.arena);
-    this.runtime = runtime;
+    this.runtime = new Runtime(this.bootstrap, transports, shared, this.arena);
     // Frames may have come while there was nobody to wake.
     for (const peer of distant?.links.keys() ?? []) this.wake(peer);
-    runtime.messenger.progress.nudge();
-    const group = new Group([...bootstrap.hosts.keys()], bootstrap.rank, bootstrap.hosts);
-    return {
-      comm: new Communicator(runtime, group, CommunicatorContext.world()),
-      isWaiting: () => runtime.messenger.progress.isWaiting,
-      status: () => runtime.status(),
-      onArrival: (listener) => runtime.onArrival(listener),
-      peerEnded: (rank, sent, taken) => runtime.peerEnded(rank, sent, taken),
-      close: () => runtime.close(),
-    };
+    this.runtime.messenger.progress.nudge();
+    return this.runtime;
   }
+}
+
+function worldOf(runtime: Runtime): World {
+  const { hosts, rank } = runtime.bootstrap;
+  return {
+    comm: new Communicator(runtime, new Group([...hosts.keys()], rank, hosts), CommunicatorContext.world()),
+    isWaiting: () => runtime.messenger.progress.isWaiting,
+    status: () => runtime.status(),
+    onArrival: (listener) => runtime.onArrival(listener),
+    peerEnded: (peer, sent, taken) => runtime.peerEnded(peer, sent, taken),
+    close: () => runtime.close(),
+  };
 }
 
 /** Connects this rank to all others. Every rank of the job calls it. */
 export async function openWorld(bootstrap: Bootstrap): Promise<World> {
   const assembly = new Assembly(bootstrap);
-  const { hosts, rank, network } = bootstrap;
-  if (hosts.length === 1) return assembly.finish(undefined, undefined);
-
-  const shared = network.transport === "auto" ? await openSharedMemory(assembly, assembly.neighbours) : undefined;
-  if (shared?.coversJob) return assembly.finish(shared.transport, undefined);
-
-  const { openZeromq } = await import("../transport/zeromq/index.ts");
-  const others = [...hosts.keys()].filter((peer) => peer !== rank && !shared?.transport?.links.has(peer));
-  return assembly.finish(shared?.transport, await openZeromq(assembly, others));
+  if (bootstrap.hosts.length > 1) await assembly.connect();
+  const { recording } = bootstrap;
+  const recorder = recording && (await import("./recorder.ts"));
+  const runtime = assembly.start();
+  if (recording) recorder!.record(runtime.messenger, recording);
+  return worldOf(runtime);
 }
 
 /** A world of one, with no launcher. */
@@ -95,5 +107,5 @@ export function soloWorld(): World {
     },
     abort: (code) => process.exit(code),
   };
-  return new Assembly(bootstrap).finish(undefined, undefined);
+  return worldOf(new Assembly(bootstrap).start());
 }

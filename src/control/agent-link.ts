@@ -4,6 +4,7 @@ import { encode, onMessages, readMessageSync } from "./channel.ts";
 import { onFatalError, reportError } from "./error-report.ts";
 import type { NetworkSettings } from "./network.ts";
 import { type Assignment, ORDERS_FD, type Order, REPORTS_FD, type Report } from "./protocol.ts";
+import type { RecordingSink } from "./recording.ts";
 import type { IdleReport, Supervised, Supervisor } from "./supervisor.ts";
 
 /** A rank's end of the channel to its agent. It is open before the program starts. */
@@ -12,6 +13,10 @@ export class AgentLink implements Supervisor {
   readonly rank = this.assignment.rank;
   readonly hosts = this.assignment.hosts;
   readonly network: NetworkSettings = this.assignment.network;
+  readonly recording: RecordingSink | undefined = this.assignment.recording && {
+    level: this.assignment.recording,
+    write: (part) => this.report({ type: "recorded", part }),
+  };
   /** Gets the orders that are meant for a resident rank. */
   onOrder: (order: Order) => void = () => {};
 

@@ -1,5 +1,6 @@
 // Everything that ranks, agents and the launcher say to each other. None of it is a job's message.
 import type { NetworkOptions, NetworkSettings } from "./network.ts";
+import type { RecordedPart, RecordingLevel } from "./recording.ts";
 import type { RankStatus } from "./status.ts";
 import type { IdleReport } from "./supervisor.ts";
 
@@ -57,6 +58,7 @@ export interface Assignment {
   readonly hosts: readonly string[];
   readonly network: NetworkSettings;
   readonly task: Task;
+  readonly recording?: RecordingLevel;
   /** Whether the launcher runs on another machine. */
   readonly remote: boolean;
 }
@@ -87,6 +89,7 @@ export type Report =
   | { readonly type: "threw"; readonly error: ErrorReport }
   | { readonly type: "fault"; readonly error: ErrorReport }
   | { readonly type: "abort"; readonly code: number }
+  | { readonly type: "recorded"; readonly part: RecordedPart }
   | { readonly type: "progress"; readonly stage: string; readonly fraction: number }
   | { readonly type: "result"; readonly value: Uint8Array }
   | { readonly type: "jobFailed"; readonly error: ErrorReport }
@@ -100,6 +103,7 @@ export interface Start {
   readonly hosts: readonly string[];
   readonly network: NetworkOptions;
   readonly task: Task;
+  readonly recording?: RecordingLevel;
   readonly remote: boolean;
   /** The folder under which a remote host has copies of the program's files. */
   readonly mirror?: string;

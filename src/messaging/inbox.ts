@@ -19,6 +19,7 @@ export interface InboxListener {
 /** Everything that comes from one peer: reads its frames, and assembles payloads where they are wanted. */
 export class Inbox {
   framesReceived = 0;
+  bytesReceived = 0;
   private nextId = 0;
   private creditOwed = 0;
   /** Messages whose payload is on its way. */
@@ -83,6 +84,7 @@ export class Inbox {
     }
     const message = new Message(this.peer, this.nextId, words, header);
     this.nextId = (this.nextId + 1) | 0;
+    this.bytesReceived += message.bytes;
     if (kind === Kind.Offer)
       message.offer = { senderIsIdle: words[header + Word.Argument] === 1, place: this.takePlace() };
     this.listener.onHeader(message);

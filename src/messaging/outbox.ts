@@ -55,6 +55,7 @@ export interface SendCounter {
 /** Everything on its way to one peer. */
 export class Outbox {
   framesSent = 0;
+  bytesSent = 0;
   /** How many frames had been sent when the latest collective's message started. */
   framesToLastCollective = 0;
   /** Entries of the three queues, which wait for room on the link. */
@@ -220,6 +221,7 @@ export class Outbox {
     writeCount(words, header + Word.Length, envelope.length);
     link.commit();
     this.framesSent++;
+    this.bytesSent += bytes;
     if (signature !== 0) this.framesToLastCollective = this.framesSent;
   }
 

@@ -83,6 +83,12 @@ export class Progress {
     if (!this.awake) this.wakeUp();
   }
 
+  /** Lets a profiler time what the rank does while it waits. */
+  wrap(timed: (work: () => void) => () => void): void {
+    this.step = timed(this.step);
+    this.turn = timed(this.turn);
+  }
+
   /** The transports are about to close. */
   stop(): void {
     this.stopped = true;
@@ -124,7 +130,7 @@ export class Progress {
     SETTLED.then(this.step);
   }
 
-  private readonly step = (): void => {
+  private step = (): void => {
     this.stepQueued = false;
     if (this.nearbyWaits === 0) return;
     this.someSettled = false;
@@ -154,7 +160,7 @@ export class Progress {
     return now - this.lastTurn < (idle > SPIN_TIME ? TURN_WHILE_WAITING : TURN_WHILE_BUSY);
   }
 
-  private readonly turn = (): void => {
+  private turn = (): void => {
     const now = performance.now();
     this.lastTurn = now;
     const resultsWereHeld = this.nextTurn !== undefined;
