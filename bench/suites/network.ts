@@ -14,6 +14,8 @@ const SMALL_TITLE = "Small messages between two hosts";
 const PING_TITLE = "One way between two hosts, beside bare zeromq.js";
 const RANKS = 4;
 const MEBIBYTE = 2 ** 20;
+/** Enough for V8 to have compiled the path of a message. */
+const WARM_UP_ROUNDS = 10_000;
 
 /** At 1 Gbit/s, where a 1,514-byte Ethernet frame holds 1,448 bytes of a TCP stream. */
 const linkMicroseconds = (bytes: number): number => ((bytes * 8) / 1000) * (1514 / 1448);
@@ -40,7 +42,7 @@ export default async function (bench: Bench): Promise<void> {
   // Nothing is timed while another contender is still starting or being compiled.
   const ready = async (contender: Contender): Promise<Contender> => {
     started.push(contender);
-    await contender.time(PINGS[0], 4000);
+    await contender.time(PINGS[0], WARM_UP_ROUNDS);
     return contender;
   };
   try {
@@ -80,8 +82,8 @@ async function large(bench: Bench, contenders: Contender[]): Promise<void> {
 async function small(bench: Bench, contenders: Contender[]): Promise<void> {
   const rows: string[][] = [];
   for (const cell of SMALL) {
-    for (const contender of contenders) await contender.time(cell, 2000);
-    const { microseconds, ratios } = await race(contenders, cell, 2 * bench.settings.repeats + 1, 400);
+    for (const contender of contenders) await contender.time(cell, 1000);
+    const { microseconds, ratios } = await race(contenders, cell, 2 * bench.settings.repeats + 1, 200);
     rows.push([cell.operation, sizeLabel(cell.bytes), ...microseconds.map(figure), ...ratios.map(twoPlaces)]);
   }
   const header = ["Call", "Size", ...contenders.map(({ name }) => `${name} µs`), ...ratioTitles(contenders)];
@@ -92,7 +94,7 @@ async function pings(bench: Bench, ours: Contender[], bare: Contender[]): Promis
   const rows: string[][] = [];
   for (const [index, contender] of ours.entries()) {
     for (const cell of PINGS) {
-      const { microseconds, ratios } = await race([bare[index], contender], cell, 2 * bench.settings.repeats + 1, 1000);
+      const { microseconds, ratios } = await race([bare[index], contender], cell, 2 * bench.settings.repeats + 1, 500);
       rows.push([contender.name, sizeLabel(cell.bytes), ...microseconds.map(figure), twoPlaces(ratios[0])]);
     }
   }

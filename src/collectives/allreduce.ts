@@ -1,14 +1,16 @@
 // Small values use recursive doubling: log n exchanges of b bytes. Partners order their operands alike, so all ranks
 // get the same bits.
 // Large vectors use a ring: each rank reduces one n-th and passes it round, which moves 2b bytes a rank whatever n is.
-// Across hosts, each host first reduces to its first rank, and only those take part.
+// Across hosts, each host first reduces to its first rank, and only those take part. A large vector does so
+// in blocks, several at once, so that the links stay busy while hosts reduce and while a ring's step turns round.
 // A user's op is reduced to rank 0 and broadcast, since nothing says that it gives the same result twice.
-import { copyArray, overlap } from "../messaging/arrays.ts";
+import { copyArray, deliver, overlap } from "../messaging/arrays.ts";
 import { byteSize, type Packed, type TypedArray } from "../messaging/values.ts";
 import { spread } from "./broadcast.ts";
 import type { Call } from "./call.ts";
-import { collect } from "./reduce.ts";
+import { climb, collect } from "./reduce.ts";
 import type { Reduction } from "./reduction.ts";
+import { segmentsOf } from "./segments.ts";
 import { choose, limits } from "./selection.ts";
 
 type Target = TypedArray | undefined;
@@ -27,12 +29,29 @@ async function throughFirstRank(call: Call, reduction: Reduction): Promise<unkno
 }
 
 async function acrossHosts(call: Call, reduction: Reduction): Promise<unknown> {
-  const local = call.within(call.group.local);
-  const leads = local.group.rank === 0;
   const target = reduction.newTarget();
-  let partial = await collect(local, reduction, 0, leads ? target : undefined);
-  if (leads) partial = await amongEquals(call.within(call.group.leaders), reduction, partial, target);
-  return reduction.finish(await spread(local, partial, 0, target));
+  const blockBytes = limits.segmentBytes * call.group.hosts.length;
+  if (target === undefined || target.byteLength <= blockBytes) {
+    return reduction.finish(await throughLeaders(call, reduction, reduction.own, target));
+  }
+  const blocks = segmentsOf(reduction.own as TypedArray, blockBytes);
+  const targets = segmentsOf(target, blockBytes);
+  const lanes = Math.min(limits.blocksInFlight, blocks.length);
+  const runLane = async (_: unknown, lane: number): Promise<void> => {
+    for (let index = lane; index < blocks.length; index += lanes) {
+      const result = await throughLeaders(call.onLane(lane), reduction, blocks[index], targets[index]);
+      deliver(result, targets[index]);
+    }
+  };
+  await Promise.all(Array.from({ length: lanes }, runLane));
+  return reduction.finish(target);
+}
+
+async function throughLeaders(call: Call, reduction: Reduction, own: Packed, target: Target): Promise<Packed> {
+  const local = call.within(call.group.local);
+  let partial = await climb(local, local.group.tree("binomial", 0), reduction, own, target);
+  if (local.group.rank === 0) partial = await amongEquals(call.within(call.group.leaders), reduction, partial, target);
+  return spread(local, partial, 0, target);
 }
 
 /** For two or more ranks that are all equally far apart. A vector ends up in `target`. */

@@ -34,7 +34,7 @@ export function collect(
   return climb(call, tree, reduction, reduction.own, scratch);
 }
 
-async function climb(
+export async function climb(
   call: Call,
   { parent, children }: Tree,
   reduction: Reduction,

@@ -14,6 +14,8 @@ export const limits = {
   ringBytesPerRank: 8 * 1024,
   /** A ring's share is taken this much at a time within a host, to stay in the cache. */
   ringShareBytes: 128 * 1024,
+  /** How many blocks of an allreduce are under way between hosts at once. */
+  blocksInFlight: 8,
   /** Parts up to this size ride together along a tree, when there are more than `directRanks`. */
   bundledBytes: 1024,
   directRanks: 8,

@@ -62,7 +62,7 @@ export class Messenger implements Work, InboxListener, SendCounter {
     private readonly observer: Observer,
   ) {
     this.memory = new Memory(arena, shared?.heap);
-    this.progress = new Progress(this, transports, shared?.core ?? { isContended: false, yield() {} });
+    this.progress = new Progress(this, transports, shared?.core ?? { isContended: false, canYield: false, yield() {} });
     this.allNearby = transports.every(({ spins, links }) => spins || links.size === 0);
     const window = eagerWindow(transports.reduce((ranks, { links }) => ranks + links.size, 0));
     for (const { links, spins } of transports) {

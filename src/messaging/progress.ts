@@ -8,6 +8,8 @@ import type { Core, Transport } from "../transport/transport.ts";
 // Times are in milliseconds.
 const SPIN_TIME = 0.01;
 const YIELD_TIME = 2;
+/** About a round trip between hosts. Waking from sleep would add a third to it. */
+const DISTANT_YIELD_TIME = 0.3;
 /** Linux charges a rank for yielding and rewards it for sleeping, which matters when others want its core. */
 const CONTENDED_YIELD_TIME = 0.2;
 const TURN_WHILE_WAITING = 0.25;
@@ -132,6 +134,10 @@ export class Progress {
 
   private step = (): void => {
     this.stepQueued = false;
+    if (this.distantWaits > 0) {
+      this.distantStep();
+      return;
+    }
     if (this.nearbyWaits === 0) return;
     this.someSettled = false;
     for (let polls = this.slice; polls > 0 && !this.someSettled; polls--) {
@@ -148,14 +154,25 @@ export class Progress {
     }
   };
 
+  /** Frames from other hosts are brought by a thread of the transport, which may need this very core. */
+  private distantStep(): void {
+    const now = performance.now();
+    const moved = this.work.poll();
+    if (moved || this.idleSince === 0) this.idleSince = now;
+    else this.core.yield();
+    const idle = now - this.idleSince;
+    if (idle > 0) this.work.onStall(idle);
+    const fetching = this.core.canYield && this.transports.every((transport) => transport.fetch?.() ?? true);
+    const patience = fetching ? DISTANT_YIELD_TIME : 0;
+    if ((moved || idle < patience) && now - this.lastTurn < TURN_WHILE_BUSY) this.queueStep();
+  }
+
   private keepsSpinning(): boolean {
     const now = performance.now();
     if (this.idleSince === 0) this.idleSince = now;
     const idle = now - this.idleSince;
     if (idle > 0) this.work.onStall(idle);
     if (idle >= SPIN_TIME || this.core.isContended) this.core.yield();
-    // Frames from other hosts come only through the event loop.
-    if (this.distantWaits > 0) return now - this.lastTurn < SPIN_TIME;
     if (this.core.isContended && idle > CONTENDED_YIELD_TIME) return false;
     return now - this.lastTurn < (idle > SPIN_TIME ? TURN_WHILE_WAITING : TURN_WHILE_BUSY);
   }
@@ -184,6 +201,10 @@ export class Progress {
     }
     if (!moved) {
       this.work.onStall(Number.POSITIVE_INFINITY);
+      // That may have made work, which must not be done by a rank that counts as asleep.
+      moved = this.stepQueued;
+    }
+    if (!moved) {
       const waiting = this.isWaiting || this.work.isExpecting();
       for (const transport of this.transports) transport.sleep(waiting);
       // A frame that was written just before its sender could see us asleep rings no bell.

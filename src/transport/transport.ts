@@ -37,6 +37,11 @@ export interface Transport {
   /** True if frames appear without the event loop's help, so that spinning on `peek` finds them. */
   readonly spins: boolean;
   /**
+   * For a transport that does not spin: looks for a frame without the event loop, and calls `wake` from a microtask if
+   * there is one. False if the next frame can only come through the event loop, so that looking again is no use.
+   */
+  fetch?(): boolean;
+  /**
    * The rank stops polling and returns to the event loop: call `wake` when a frame or room appears. `waiting` says
    * that a call is pending, so that latency matters. Without one, frames are still taken, but may wait a little.
    */
@@ -92,5 +97,7 @@ export interface Baton {
 export interface Core {
   /** Whether others want this core, so that spinning may only delay the rank that we wait for. */
   readonly isContended: boolean;
+  /** False where `yield` does nothing. */
+  readonly canYield: boolean;
   yield(): void;
 }

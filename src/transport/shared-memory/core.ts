@@ -17,6 +17,7 @@ const YIELDS_BEFORE_MOVING = 32;
  */
 export class SharedCore implements Core {
   isContended: boolean;
+  readonly canYield = true;
   private readonly cores = availableParallelism();
   private readonly crowded: boolean;
   private contendedYields = 0;

@@ -7,6 +7,7 @@ import { connectMesh, type Mesh } from "./mesh.ts";
 import { Reader } from "./reader.ts";
 
 const MEBIBYTE = 2 ** 20;
+const BULK_BYTES = 32 * 1024;
 const CHECK_INTERVAL_MS = 1000;
 /** An exiting rank waits for receipts as long as a slow link needs. A peer that computes sends none, but has the data. */
 const FLUSH_GRACE_MS = 500;
@@ -21,6 +22,7 @@ class ZeromqTransport implements Transport {
   readonly spins = false;
   readonly links = new Map<number, ZeromqLink>();
   private readonly readers: Reader[];
+  private inBulk = false;
   private readonly watchdog: NodeJS.Timeout;
   /** Peers whose connection has ended, with the number of checks since. */
   private readonly lost = new Map<number, number>();
@@ -45,7 +47,14 @@ class ZeromqTransport implements Transport {
     for (const reader of this.readers) reader.setUrgent(waiting);
   }
 
-  resume(): void {}
+  resume(): void {
+    this.sleep(false);
+  }
+
+  fetch(): boolean {
+    // While large frames come, the link sets the pace, and ZeroMQ's thread has better use for the core.
+    return this.readers.every((reader) => reader.fetch()) && !this.inBulk;
+  }
 
   close(): void {
     process.off("exit", this.flush);
@@ -61,6 +70,7 @@ class ZeromqTransport implements Transport {
       return;
     }
     const peer = senderOf(message!);
+    this.inBulk = message!.length >= BULK_BYTES;
     try {
       this.links.get(peer)!.accept(inbox, identity!, message!);
     } catch (error) {

@@ -36,6 +36,8 @@ export function senderOf(message: Buffer): number {
 export class Stage {
   readonly outgoing: Buffer;
   readonly incoming: Buffer;
+  /** The start of `outgoing`, by length. */
+  readonly shortMessages: readonly Buffer[];
 
   constructor(arena: Arena) {
     // The payload starts on a cache line.
@@ -44,6 +46,7 @@ export class Stage {
       Buffer.from(arena.buffer, arena.reserve(padding + MESSAGE_LIMIT) + padding, MESSAGE_LIMIT);
     this.outgoing = area();
     this.incoming = area();
+    this.shortMessages = Array.from({ length: COPIED_BYTES + 1 }, (_, bytes) => this.outgoing.subarray(0, bytes));
   }
 }
 
@@ -73,6 +76,8 @@ export class ZeromqLink implements Link {
   inBytes = 0;
 
   readonly peer: number;
+  /** Whether a frame was committed after the connection had ended. */
+  dropped = false;
   private readonly socket: Dealer;
   private readonly stage: Stage;
   private readonly receipts: Reader;
@@ -118,8 +123,7 @@ export class ZeromqLink implements Link {
     if (wantsReceipt) this.expectReceipt();
     outgoing.writeUInt32LE(2 * this.options.rank + Number(wantsReceipt), 0);
     outgoing.writeUInt32LE(this.framesSent++ >>> 0, 4);
-    const message = new Uint8Array(outgoing.buffer, outgoing.byteOffset, bytes);
-    this.send(bytes <= COPIED_BYTES ? message : this.keep(message));
+    this.send(bytes <= COPIED_BYTES ? this.stage.shortMessages[bytes] : this.keep(outgoing.subarray(0, bytes)));
   }
 
   /** Queues a message from the peer for `peek`. */
@@ -210,7 +214,4 @@ export class ZeromqLink implements Link {
   private readonly onRefused = (): void => {
     this.dropped = true;
   };
-
-  /** Whether a frame was committed after the connection had ended. */
-  dropped = false;
 }

@@ -27,6 +27,7 @@ export class Reader {
   private waitMs = SHORTEST_WAIT_MS;
   private timeoutMs = 0;
   private timer: NodeJS.Timeout | undefined;
+  private lookQueued = false;
   receiving = false;
 
   constructor(
@@ -46,6 +47,13 @@ export class Reader {
     this.receive();
   }
 
+  /** Takes a message that is there. False if a pending `receive` has the socket, which only the event loop can end. */
+  fetch(): boolean {
+    if (this.receiving) return false;
+    if (this.socket.readable) this.receive();
+    return true;
+  }
+
   private receive(): void {
     if (this.receiving || this.socket.closed) return;
     this.receiving = true;
@@ -59,7 +67,8 @@ export class Reader {
     this.waitMs = SHORTEST_WAIT_MS;
     this.deliver(parts);
     // The program runs first: its answer is more pressing than the next receive, and it may have finished.
-    process.nextTick(this.look);
+    if (!this.lookQueued) process.nextTick(this.look);
+    this.lookQueued = true;
   };
 
   private readonly onTimeout = (error: NodeJS.ErrnoException): void => {
@@ -73,6 +82,7 @@ export class Reader {
   };
 
   private readonly look = (): void => {
+    this.lookQueued = false;
     if (this.receiving || this.socket.closed) return;
     if (this.urgent || (this.inBackground && this.socket.readable)) this.receive();
     else this.rest();
