@@ -9,7 +9,9 @@ const last = comm.rank === comm.size - 1;
 const scenarios = {
   async hello() {
     const hosts = await comm.gather(comm.host);
-    const sums = await comm.allreduce(new Float64Array(300_000).fill(comm.rank + 1), "sum");
+    const values = Float64Array.from({ length: 700_001 }, (_, index) => comm.rank + 1 + index);
+    const sums = (await comm.allreduce(values, "sum")).map((sum, index) => sum - comm.size * index);
+    if (sums.some((sum) => sum !== sums[0])) throw new Error("a block of the sum is wrong or misplaced");
     if (comm.rank === 0) console.log(`${hosts.join(" ")}: ${sums[0]} ${sums.at(-1)}`);
   },
 
