@@ -6,7 +6,7 @@
 import { BLOCK, blocksOf, tileLength } from "./objects.ts";
 import type { Chosen, Workspace } from "./workspace.ts";
 
-const SAMPLE = { least: 256, most: 2048, share: 1 / 32, mostValues: 2 ** 17 };
+const SAMPLE = { least: 256, most: 1024, share: 1 / 32, mostValues: 2 ** 17 };
 const MOST_CELLS = 2 ** 19;
 const MOST_CUBES = 4;
 /** A cube with shorter sides says less than two cubes of half its dimensions. */
@@ -32,14 +32,17 @@ async function chooseSample(space: Workspace): Promise<Chosen> {
 function placeCubes(space: Workspace, { axes, below }: Chosen, records: number): Cube[] {
   const { dimensions } = space.objects;
   const cells = Math.max(SIDE.least ** 2, Math.min(space.total, MOST_CELLS));
-  const cubes = [{ side: 2, counts: space.zeroed(2 ** dimensions <= cells ? 2 ** dimensions : 0) }];
   const widest = Math.floor(Math.log(cells + 0.5) / Math.log(SIDE.least));
   const placed = Math.min(dimensions, widest * MOST_CUBES);
+  const hasPatterns = placed === dimensions && 2 ** dimensions <= cells;
+  const cubes = [{ side: 2, counts: space.zeroed(hasPatterns ? 2 ** dimensions : 0) }];
   for (let left = Math.ceil(placed / widest), dimension = 0; left > 0; left--) {
     const width = Math.ceil((placed - dimension) / left);
     const side = Math.min(SIDE.most, Math.floor((cells + 0.5) ** (1 / width)));
-    for (let i = 0; i < width; i++)
-      space.kernel.placeAxis(axes, dimension++, records, below, cubes.length, side, side ** i);
+    for (let i = 0; i < width; i++, dimension++) {
+      const pattern = hasPatterns ? 2 ** dimension : 0;
+      space.kernel.placeAxis(axes, dimension, records, below, cubes.length, side, side ** i, pattern);
+    }
     cubes.push({ side, counts: space.zeroed(side ** width) });
   }
   return cubes;
@@ -58,14 +61,17 @@ export function findBounds(space: Workspace, bounds: Int32Array): Promise<void> 
     const cubeList = space.copy(Uint32Array.from(cubes.flatMap(({ counts }) => [counts.byteOffset, counts.length])));
     const levels = space.arena.reserve(2 * objects.size.all + 2);
 
-    const eachBlock = (visit: (runCount: number, count: number, levels: number, block: number) => void): void => {
+    const eachBlock = (
+      withValues: boolean,
+      visit: (runCount: number, count: number, levels: number, block: number) => void,
+    ): void => {
       for (let block = 0, done = 0; block < blocksOf(objects); block++) {
-        const runCount = space.load(block);
+        const runCount = space.load(block, withValues);
         visit(runCount, Math.min(BLOCK, objects.count - block * BLOCK), levels + 2 * done, block);
         done += tileLength(tile, runCount);
       }
     };
-    eachBlock((runCount, count, levels) =>
+    eachBlock(true, (runCount, count, levels) =>
       kernel.tallyBlock(
         axes,
         runs,
@@ -87,7 +93,7 @@ export function findBounds(space: Workspace, bounds: Int32Array): Promise<void> 
       await comm.allreduce(counts, "sum", { into: counts });
       kernel.finishCube(counts.byteOffset, counts.length, side);
     }
-    eachBlock((runCount, count, levels, block) =>
+    eachBlock(false, (runCount, count, levels, block) =>
       kernel.boundBlock(
         axes,
         runs,

@@ -1,3 +1,4 @@
+export type { AxisReport, Value } from "./axes.ts";
 export { type Relations, relationsOf } from "./explain.ts";
 export {
   type Dimension,
@@ -9,13 +10,11 @@ export {
   sparseObjects,
 } from "./objects.ts";
 export {
-  type AxisReport,
   type Explanation,
   type Leader,
   type Named,
   rankTable,
   type TableOptions,
   type TkdReport,
-  type Value,
 } from "./table.ts";
 export { DEFAULT_K, type Ranked, type TopOptions, type TopResult, topDominating } from "./top.ts";

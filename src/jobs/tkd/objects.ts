@@ -24,6 +24,9 @@ export interface Tile {
   readonly positions: Uint16Array;
 }
 
+/** Puts a block into the tile, and returns its number of runs. */
+export type Loader = (block: number, withValues: boolean) => number;
+
 /** This rank's objects. Ranks hold consecutive objects in rank order, and a rank may have none. */
 export interface Objects {
   readonly count: number;
@@ -32,8 +35,8 @@ export interface Objects {
   readonly size: { readonly all: number; readonly tile: number };
   /** @internal With every value signed so that less is better. */
   entriesOf(rows: Uint32Array): Entries;
-  /** @internal A function that puts a block into `tile`, and returns its number of runs. */
-  loader(tile: Tile): (block: number) => number;
+  /** @internal */
+  loader(tile: Tile): Loader;
 }
 
 export interface Dimension {
@@ -96,13 +99,13 @@ export function denseObjects(dimensions: readonly Dimension[]): Objects {
       }
       return { starts, dimensions: known.subarray(0, next), values: values.subarray(0, next) };
     },
-    loader({ runs, values, positions }: Tile): (block: number) => number {
+    loader({ runs, values, positions }: Tile): Loader {
       const everyPosition = Uint16Array.from({ length: height }, (_, position) => position);
       let laidOut = 0;
-      return (block) => {
+      return (block, withValues) => {
         const length = Math.min(BLOCK, count - block * BLOCK);
         for (let i = 0; i < columns.length; i++) {
-          values.set(columns[i].subarray(block * BLOCK, block * BLOCK + length), i * length);
+          if (withValues) values.set(columns[i].subarray(block * BLOCK, block * BLOCK + length), i * length);
           if (length === laidOut) continue;
           positions.set(everyPosition.subarray(0, length), i * length);
           runs.set([i, (i + 1) * length, signs[i]], RUN_WORDS * i);
@@ -185,11 +188,11 @@ export function sparseObjects(entries: Entries, options: { dimensions: number; p
       }
       return { starts: taken, dimensions, values };
     },
-    loader({ runs, values, positions }: Tile): (block: number) => number {
-      return (block) => {
+    loader({ runs, values, positions }: Tile): Loader {
+      return (block, withValues) => {
         const own = tiles.runs.subarray(tiles.firstRuns[block], tiles.firstRuns[block + 1]);
         runs.set(own);
-        values.set(tiles.values.subarray(startOf(block), startOf(block + 1)));
+        if (withValues) values.set(tiles.values.subarray(startOf(block), startOf(block + 1)));
         positions.set(tiles.positions.subarray(startOf(block), startOf(block + 1)));
         return own.length / RUN_WORDS;
       };

@@ -43,7 +43,7 @@ export function scoreBatch(space: Workspace, rows: Uint32Array, scores: Int32Arr
       kernel.scoreBlock(
         batch.axes,
         runs,
-        space.load(block),
+        space.load(block, true),
         values,
         positions,
         groups,

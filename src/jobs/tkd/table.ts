@@ -3,18 +3,17 @@ import { InputError } from "../../control/errors.ts";
 import { withDuplicate } from "../../parallel/index.ts";
 import {
   cellAt,
-  type NumberColumn,
-  type NumberType,
   type ReadSummary,
   type Table,
   type WriteOptions,
 } from "../../table/index.ts";
+import { type AxisReport, reportAxes, type Value, valueAt } from "./axes.ts";
 import { relationsOf } from "./explain.ts";
-import { consecutive, type Preference } from "./objects.ts";
+import { consecutive } from "./objects.ts";
 import { type LongOptions, readLong } from "./read-long.ts";
 import { readWide, type WideOptions } from "./read-wide.ts";
 import { writeRanking, writeRelations } from "./results.ts";
-import type { Axis, Source } from "./source.ts";
+import type { Source } from "./source.ts";
 import { type TopOptions, topDominating } from "./top.ts";
 
 export interface TableOptions extends WideOptions, Partial<LongOptions>, TopOptions, WriteOptions {
@@ -26,9 +25,6 @@ export interface TableOptions extends WideOptions, Partial<LongOptions>, TopOpti
   readonly output?: string;
 }
 
-/** A number, or text for a date, a time or an infinity. `null` is a gap. */
-export type Value = number | string | null;
-
 export interface Named {
   /** The data row, from 1, on which the object first appears. */
   row: number;
@@ -39,15 +35,6 @@ export interface Leader extends Named {
   score: number;
   /** One for each of the report's axes. */
   values: Value[];
-}
-
-export interface AxisReport {
-  name: string;
-  prefer: Preference;
-  type: NumberType;
-  /** The least and the greatest finite value of any object. */
-  min: Value;
-  max: Value;
 }
 
 export interface Explanation extends Named {
@@ -87,34 +74,6 @@ function readSource(comm: Communicator, table: Table, options: TableOptions): Pr
 
 function named(source: Source, object: number): Named {
   return { row: source.rowOf(object), id: source.id ? (cellAt(source.id, object) as string | null) : null };
-}
-
-function valueAt(column: NumberColumn, row: number): Value {
-  const value = cellAt(column, row);
-  // JSON has no infinity.
-  return value === Infinity || value === -Infinity ? String(value) : value;
-}
-
-/** The least finite value, and the greatest negated. */
-function lowerEnds(values: Float64Array): number[] {
-  let least = Infinity;
-  let most = -Infinity;
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i];
-    if (value < least && value !== -Infinity) least = value;
-    if (value > most && value !== Infinity) most = value;
-  }
-  return [least, -most];
-}
-
-async function reportAxes(comm: Communicator, axes: readonly Axis[]): Promise<AxisReport[]> {
-  const ends = await comm.allreduce(Float64Array.from(axes.flatMap(({ extent }) => lowerEnds(extent))), "min");
-  return axes.map(({ column, prefer }, i) => {
-    // Adding 0 makes the two zeros one.
-    const range = { ...column, values: Float64Array.of(ends[2 * i] + 0, -ends[2 * i + 1] + 0) };
-    const [min, max] = ends[2 * i] === Infinity ? [null, null] : [cellAt(range, 0), cellAt(range, 1)];
-    return { name: column.name, prefer, type: column.type, min, max };
-  });
 }
 
 /** The index over all ranks of the object to explain. */

@@ -8,7 +8,7 @@ import { MOST_CHOSEN, Workspace } from "./workspace.ts";
 
 export const DEFAULT_K = 10;
 /** Scoring this many candidates costs about as much as indexing the objects for them. */
-const FIRST_BATCH = 1024;
+const FIRST_BATCH = 512;
 const BATCH_GROWTH = 8;
 
 export interface TopOptions {

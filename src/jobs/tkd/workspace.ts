@@ -3,14 +3,14 @@ import { TuttiError } from "../../control/errors.ts";
 import { ARENA_LIMIT, Arena } from "../../kernels/arena.ts";
 import dominance, { type Exports } from "../../kernels/compiled/dominance.ts";
 import { sortOrder } from "../../parallel/index.ts";
-import { type Entries, type Objects, runWords, type Tile } from "./objects.ts";
+import { type Entries, type Loader, type Objects, runWords, type Tile } from "./objects.ts";
 
 /** Scores are signed 32-bit numbers. */
 const MOST_OBJECTS = 2 ** 31 - 1;
 /** The levels of this many cuts fit in 16 bits. */
 export const MOST_CHOSEN = 2 ** 14;
 const MOST_CHOSEN_VALUES = 2 ** 22;
-const SCRATCH_BYTES = 2 ** 15;
+const SCRATCH_BYTES = 2 ** 16;
 
 /** Objects that the ranks chose among their own, now on every rank, with every dimension cut at their values. */
 export interface Chosen extends Entries {
@@ -34,7 +34,7 @@ export class Workspace {
   readonly arena: Arena;
   readonly kernel: Exports;
   readonly tile: Tile;
-  readonly load: (block: number) => number;
+  readonly load: Loader;
   readonly scratch: number;
 
   private constructor(

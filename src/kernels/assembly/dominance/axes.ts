@@ -21,8 +21,10 @@ export class Axis {
   /** While a block is scored: this dimension's bitmaps, and the one among them of the objects that know it. */
   bitmaps: usize;
   known: usize;
-  /** For bounds: the cube that has this dimension. */
+  /** For bounds: the cube that has this dimension, the cells from end to end of it there, and which levels it uses. */
   cube: u32;
+  span: u32;
+  rough: bool;
 }
 
 /** A block holds its values by dimension, in runs. */
@@ -35,7 +37,7 @@ export class Run {
 }
 
 export function axisBytes(): u32 {
-  return 48;
+  return 56;
 }
 
 export function axisAt(axes: usize, dimension: u32): Axis {
@@ -125,7 +127,9 @@ export function cutAxes(
     axis.count = slot++ - axis.firstSlot;
     axis.cuts = cuts + 8 * axis.firstSlot;
     axis.guide = guides + 2 * GUIDE_CELLS_A_SLOT * axis.firstSlot;
-    axis.bitmaps = axis.known = axis.cube = 0;
+    axis.bitmaps = axis.known = axis.span = 0;
+    axis.cube = 1;
+    axis.rough = false;
     buildGuide(axis);
   }
   return slot;
@@ -158,7 +162,7 @@ export function findLevels(axis: Axis, values: usize, count: u32, sign: i32, lev
       v128.store64_lane(at, i32x4.add(v128.load64_zero(at), v128.and(narrow(less), step)), 0);
     }
   }
-  const firsts = i32x4.splat(cuts);
+  const firsts = i32x4.splat(<u32>cuts);
   const gaps = i32x4.splat(2 * axis.count + 1);
   for (let i: u32 = 0; i < count; i += 2) {
     const at = search + 4 * i;
@@ -167,6 +171,25 @@ export function findLevels(axis: Axis, values: usize, count: u32, sign: i32, lev
     const level = i32x4.sub(i32x4.shr_u(i32x4.sub(v128.load64_zero(at), firsts), 2), narrow(f64x2.eq(found, pair)));
     const orGap = i32x4.max_u(level, v128.and(gaps, narrow(f64x2.ne(pair, pair))));
     v128.store32_lane(levels + 2 * i, i16x8.narrow_i32x4_u(orGap, orGap), 0);
+  }
+}
+
+/** The same with no search: even levels that never fall as values rise, but may be a few cuts too low. */
+export function findRoughLevels(axis: Axis, values: usize, count: u32, sign: i32, levels: usize): void {
+  const guide = axis.guide;
+  const signs = f64x2.splat(sign);
+  const low = f64x2.splat(axis.low);
+  const scale = f64x2.splat(axis.scale);
+  const last = f64x2.splat(lastCell(axis));
+  const gaps = i16x8.splat(<i16>(2 * axis.count + 1));
+  for (let i: u32 = 0; i < count; i += 2) {
+    const pair = f64x2.mul(v128.load(values + 8 * i), signs);
+    const cells = inline.always(cellsOf(pair, low, scale, last));
+    const first = v128.load32_zero(guide + 2 * i32x4.extract_lane(cells, 0));
+    const found = v128.load16_lane(guide + 2 * i32x4.extract_lane(cells, 2), first, 1);
+    const isGap = f64x2.ne(pair, pair);
+    const orGap = v128.and(gaps, v128.shuffle<u16>(isGap, isGap, 0, 4, 0, 0, 4, 5, 6, 7));
+    v128.store32_lane(levels + 2 * i, i16x8.max_u(i16x8.add(found, found), orGap), 0);
   }
 }
 

@@ -4,17 +4,18 @@
 // that are no better, or missing, in all of them. An object is counted with its gaps as the worst coordinate, and looks
 // up its bound with its gaps as the best. Cube 0, if there is one, has the two coordinates known and missing for every
 // dimension: it counts the objects that share no dimension with a given one.
-import { axisAt, BLOCK, findLevels, runAt } from "./axes";
+import { axisAt, BLOCK, findLevels, findRoughLevels, runAt } from "./axes";
 
-/** What one level of one dimension adds to an object's bounds. All zero for a gap. */
+/** What one level of one dimension adds to an object's bounds, as one vector. All zero for a gap. */
 @unmanaged
 class Level {
   better: u32;
   /** At most how many other objects are worse. */
   worse: u32;
-  /** The distance in cells from the cube's best corner, and from its worst. */
-  fromBest: u32;
-  fromWorst: u32;
+  /** The distance in cells from a corner of the cube: from the worst during the tally, and then from the best. */
+  cell: u32;
+  /** The same in cube 0. */
+  pattern: u32;
 }
 
 @unmanaged
@@ -23,16 +24,17 @@ class Cube {
   cells: u32;
 }
 
-// Scratch memory holds lists of a number for each object of the block.
-const LIST: u32 = 4 * BLOCK;
+// Scratch memory, by offset. Each cube from 1 on sums the levels of its dimensions in a list of a block's objects.
+const LEVEL_BYTES: u32 = 16;
+const LIST: u32 = LEVEL_BYTES * BLOCK;
 const SEARCH = 0;
-const BETTER = SEARCH + 2 * LIST;
-const WORSE = BETTER + LIST;
-/** One list for each cube. */
-const CELLS = WORSE + LIST;
+
+/** The guide alone bins well enough if there are many cuts, and few in any cell. */
+const ROUGH_CUTS: u32 = 128;
+const ROUGH_WINDOW: u32 = 8;
 
 function levelAt(records: usize, index: u32): Level {
-  return changetype<Level>(records + index * offsetof<Level>());
+  return changetype<Level>(records + index * LEVEL_BYTES);
 }
 
 function cubeAt(cubes: usize, index: u32): Cube {
@@ -52,16 +54,19 @@ export function placeAxis(
   cube: u32,
   side: u32,
   stride: u32,
+  pattern: u32,
 ): void {
   const axis = axisAt(axes, dimension);
   axis.cube = cube;
+  axis.span = stride * (side - 1);
   below += 4 * axis.firstSlot;
   const entries = load<u32>(below + 4 * axis.count);
+  // Equal values need levels of their own only where they are common.
+  axis.rough = axis.window <= ROUGH_WINDOW && axis.count > entries / 2 && axis.count > ROUGH_CUTS;
   for (let level: u32 = 0; level <= 2 * axis.count; level++) {
-    const coordinate = (side * load<u32>(below + 4 * (level >> 1))) / (entries + 1);
     const record = levelAt(records, 2 * axis.firstSlot + level);
-    record.fromBest = stride * coordinate;
-    record.fromWorst = stride * (side - 1 - coordinate);
+    record.cell = axis.span - stride * ((side * load<u32>(below + 4 * (level >> 1))) / (entries + 1));
+    record.pattern = pattern;
   }
 }
 
@@ -80,35 +85,36 @@ export function tallyBlock(
   cubeCount: u32,
   scratch: usize,
 ): void {
-  memory.fill(scratch + CELLS, 0, cubeCount * LIST);
-  const patterns = cubeAt(cubes, 0).cells > 0;
+  memory.fill(scratch + LIST, 0, (cubeCount - 1) * LIST);
   for (let i: u32 = 0, start: u32 = 0; i < runCount; start = runAt(runs, i++).end) {
     const run = runAt(runs, i);
-    const dimension = run.dimension;
-    const end = run.end;
-    const sign = run.sign;
-    const axis = axisAt(axes, dimension);
-    findLevels(axis, values + 8 * start, end - start, sign, levels + 2 * start, scratch + SEARCH);
-    const first = 2 * axis.firstSlot;
-    const gap = 2 * axis.count + 1;
-    const bit: u32 = patterns ? 1 << dimension : 0;
-    const cells = scratch + CELLS + axis.cube * LIST;
-    for (let entry = start; entry < end; entry++) {
-      const level = <u32>load<u16>(levels + 2 * entry);
-      const at = 4 * <u32>load<u16>(positions + 2 * entry);
-      add(tallies + 4 * (first + level), 1);
-      add(cells + at, levelAt(records, first + level).fromWorst);
-      add(scratch + CELLS + at, bit & (<i32>(level - gap) >> 31));
+    const axis = axisAt(axes, run.dimension);
+    const count = run.end - start;
+    if (axis.rough) findRoughLevels(axis, values + 8 * start, count, run.sign, levels + 2 * start);
+    else findLevels(axis, values + 8 * start, count, run.sign, levels + 2 * start, scratch + SEARCH);
+    const ownTallies = tallies + 8 * axis.firstSlot;
+    const ownRecords = records + 2 * LEVEL_BYTES * axis.firstSlot;
+    const sums = scratch + axis.cube * LIST;
+    for (let at = 2 * start, end = 2 * run.end; at < end; at += 2) {
+      const level = <u32>load<u16>(levels + at);
+      const sum = sums + LEVEL_BYTES * <u32>load<u16>(positions + at);
+      add(ownTallies + 4 * level, 1);
+      v128.store(sum, i32x4.add(v128.load(sum), v128.load(ownRecords + LEVEL_BYTES * level)));
     }
   }
-  for (let i: u32 = patterns ? 0 : 1; i < cubeCount; i++) {
-    const worst = cubeAt(cubes, i).counts + 4 * (cubeAt(cubes, i).cells - 1);
-    const cells = scratch + CELLS + i * LIST;
-    for (let object: u32 = 0; object < objects; object++) add(worst - 4 * load<u32>(cells + 4 * object), 1);
+  const patterns = cubeAt(cubes, 0);
+  for (let object: u32 = 0; object < objects; object++) {
+    let pattern: u32 = 0;
+    for (let i: u32 = 1; i < cubeCount; i++) {
+      const sum = levelAt(scratch + i * LIST, object);
+      add(cubeAt(cubes, i).counts + 4 * (cubeAt(cubes, i).cells - 1 - sum.cell), 1);
+      pattern += sum.pattern;
+    }
+    if (patterns.cells > 0) add(patterns.counts + 4 * (patterns.cells - 1 - pattern), 1);
   }
 }
 
-/** From the tallies of all ranks. */
+/** Readies the levels for the second pass, from the tallies of all ranks. */
 export function finishTallies(axes: usize, dimensionCount: u32, records: usize, tallies: usize): void {
   for (let dimension: u32 = 0; dimension < dimensionCount; dimension++) {
     const axis = axisAt(axes, dimension);
@@ -123,6 +129,7 @@ export function finishTallies(axes: usize, dimensionCount: u32, records: usize, 
       const record = levelAt(records, level);
       const surelyEqual = level & 1 ? load<u32>(tallies + 4 * level) : 1;
       record.worse = known - record.better - surelyEqual;
+      record.cell = axis.span - record.cell;
     }
   }
 }
@@ -155,34 +162,33 @@ export function boundBlock(
   bounds: usize,
   scratch: usize,
 ): void {
-  memory.fill(scratch + BETTER, 0, (2 + cubeCount) * LIST);
-  const patterns = cubeAt(cubes, 0);
+  memory.fill(scratch + LIST, 0, (cubeCount - 1) * LIST);
+  // `better` keeps its maximum, as its limit of 0 makes the sum lose. `worse` stops at the total, and so cannot wrap.
+  const limits = i32x4(0, total, -1, -1);
   for (let i: u32 = 0, start: u32 = 0; i < runCount; start = runAt(runs, i++).end) {
     const run = runAt(runs, i);
-    const dimension = run.dimension;
-    const end = run.end;
-    const axis = axisAt(axes, dimension);
-    const first = 2 * axis.firstSlot;
-    const gap = 2 * axis.count + 1;
-    const bit: u32 = patterns.cells > 0 ? 1 << dimension : 0;
-    const cells = CELLS + axis.cube * LIST;
-    for (let entry = start; entry < end; entry++) {
-      const level = <u32>load<u16>(levels + 2 * entry);
-      const record = levelAt(records, first + level);
-      const at = scratch + 4 * <u32>load<u16>(positions + 2 * entry);
-      store<u32>(at, max(load<u32>(at, BETTER), record.better), BETTER);
-      store<u32>(at, min(load<u32>(at, WORSE) + record.worse, total), WORSE);
-      add(at + cells, record.fromBest);
-      add(at + CELLS, bit & (<i32>(level - gap) >> 31));
+    const axis = axisAt(axes, run.dimension);
+    const ownRecords = records + 2 * LEVEL_BYTES * axis.firstSlot;
+    const sums = scratch + axis.cube * LIST;
+    for (let at = 2 * start, end = 2 * run.end; at < end; at += 2) {
+      const record = v128.load(ownRecords + LEVEL_BYTES * <u32>load<u16>(levels + at));
+      const sum = sums + LEVEL_BYTES * <u32>load<u16>(positions + at);
+      const before = v128.load(sum);
+      v128.store(sum, i32x4.max_u(i32x4.max_u(before, record), i32x4.min_u(i32x4.add(before, record), limits)));
     }
   }
+  const patterns = cubeAt(cubes, 0);
   for (let object: u32 = 0; object < objects; object++) {
-    const at = scratch + 4 * object;
-    let noBetter = total - load<u32>(at, BETTER);
+    let noBetter = total;
+    let worse: u32 = 0;
+    let pattern: u32 = 0;
     for (let i: u32 = 1; i < cubeCount; i++) {
-      noBetter = min(noBetter, load<u32>(cubeAt(cubes, i).counts + 4 * load<u32>(at + i * LIST, CELLS)));
+      const sum = levelAt(scratch + i * LIST, object);
+      noBetter = min(min(noBetter, total - sum.better), load<u32>(cubeAt(cubes, i).counts + 4 * sum.cell));
+      worse = min(worse + sum.worse, total);
+      pattern += sum.pattern;
     }
-    const strangers = patterns.cells > 0 ? load<u32>(patterns.counts + 4 * load<u32>(at, CELLS)) : 0;
-    store<i32>(bounds + 4 * object, max<i32>(0, min<i32>(noBetter - strangers - 1, load<u32>(at, WORSE))));
+    const strangers = patterns.cells > 0 ? load<u32>(patterns.counts + 4 * pattern) : 0;
+    store<i32>(bounds + 4 * object, max<i32>(0, min<i32>(noBetter - strangers - 1, worse)));
   }
 }
