@@ -36,7 +36,8 @@ export function scoreBatch(space: Workspace, rows: Uint32Array, scores: Int32Arr
     const map = space.zeroed(Math.ceil(batch.slotCount / 2)).byteOffset;
     const { groups, groupCount, lookups, standIns } = arrange(space, batch, map);
     const counts = space.zeroed(batch.count);
-    const lines = Math.min(objects.size.tile, 2 * batch.slotCount) + Math.min(objects.size.tile, objects.dimensions);
+    const lines =
+      Math.min(objects.size.tile, 2 * batch.slotCount) + 2 * Math.min(objects.size.tile, objects.dimensions);
     const bitmaps = space.arena.reserve(BITMAP_BYTES * (lines + 1));
     const [runs, values, positions] = [tile.runs.byteOffset, tile.values.byteOffset, tile.positions.byteOffset];
     for (let block = 0; block < blocksOf(objects); block++) {

@@ -1,83 +1,17 @@
-// Exact scores of a batch of candidates against one block of objects.
-//
-// The block's index is range-encoded: in each dimension, bitmap t holds the objects in the t best levels that occur in
-// the block. `map` gives, for each slot, the offset of the bitmap of the objects that are better than its cut. Its
-// lowest bit says that some equal the cut; the next bitmap then adds those. A candidate dominates the objects that are
-// worse in some dimension and better in none.
 // biome-ignore-all lint/style/useImportType: AssemblyScript has no type imports
+// Exact scores of a batch of candidates against one block of objects. A candidate dominates the objects that are worse
+// in some dimension and better in none.
 import { countOnes } from "../bits/words";
-import { Axis, axisAt, BLOCK, findLevels, runAt } from "./axes";
+import { axisAt, runAt } from "./axes";
+import { indexRun, LINE, LINE_SHIFT, storeLine } from "./bitmaps";
 import { Group } from "./candidates";
 
-const LINE: u32 = BLOCK / 8;
-const LINE_SHIFT = 6;
 /** Past this many dimensions, it pays to check whether any object is left. */
 const NARROW: u32 = 16;
 
 // Scratch memory, by offset.
 const RESULT = 0;
 const BASES = RESULT + LINE;
-const LEVELS = BASES + 4 * NARROW;
-const SEARCH = LEVELS + 2 * BLOCK + LINE;
-
-/** Turns a flag for each level that occurs, two to a slot, into the map. Returns how many occur. */
-function numberLevels(map: usize, slots: u32): u32 {
-  const zero = i16x8.splat(0);
-  const end = map + 2 * slots;
-  let before = zero;
-  for (; map + 16 <= end; map += 16) {
-    const flags = v128.load(map);
-    const ties = i16x8.shr_u(flags, 8);
-    let sums = i16x8.extadd_pairwise_i8x16_u(flags);
-    sums = i16x8.add(sums, i64x2.shl(sums, 16));
-    sums = i16x8.add(sums, i64x2.shl(sums, 32));
-    sums = i16x8.add(sums, v128.shuffle<u16>(sums, zero, 8, 8, 8, 8, 3, 3, 3, 3));
-    v128.store(map, v128.or(i16x8.shl(i16x8.sub(i16x8.add(sums, before), ties), LINE_SHIFT), ties));
-    before = i16x8.add(before, v128.shuffle<u16>(sums, sums, 7, 7, 7, 7, 7, 7, 7, 7));
-  }
-  let total = <u32>i16x8.extract_lane_u(before, 0);
-  for (; map < end; map += 2) {
-    const tie = <u32>load<u8>(map, 1);
-    total += load<u8>(map);
-    store<u16>(map, (total << LINE_SHIFT) | tie);
-    total += tie;
-  }
-  return total;
-}
-
-/** Writes one dimension's bitmaps, and returns the address after them. */
-function indexRun(axis: Axis, levels: usize, positions: usize, count: u32, map: usize, bitmaps: usize): usize {
-  for (let i: u32 = 0; i < count; i++) store<u8>(map + load<u16>(levels + 2 * i), 1);
-  const end = bitmaps + LINE * (numberLevels(map, axis.count + 1) + 1);
-  memory.fill(bitmaps, 0, end - bitmaps);
-  for (let i: u32 = 0; i < count; i++) {
-    const level = <u32>load<u16>(levels + 2 * i);
-    const position = <u32>load<u16>(positions + 2 * i);
-    const byte = bitmaps + (load<u16>(map + (level & ~1)) & ~1) + ((level & 1) << LINE_SHIFT) + (position >> 3);
-    store<u8>(byte, <u32>load<u8>(byte) | (1 << (position & 7)));
-  }
-  let a = i32x4.splat(0);
-  let b = a;
-  let c = a;
-  let d = a;
-  for (let line = bitmaps + LINE; line < end; line += LINE) {
-    a = v128.or(a, v128.load(line));
-    b = v128.or(b, v128.load(line, 16));
-    c = v128.or(c, v128.load(line, 32));
-    d = v128.or(d, v128.load(line, 48));
-    storeLine(line, a, b, c, d);
-  }
-  axis.bitmaps = bitmaps;
-  axis.known = bitmaps + (load<u16>(map + 2 * axis.count) & ~1);
-  return end;
-}
-
-function storeLine(line: usize, a: v128, b: v128, c: v128, d: v128): void {
-  v128.store(line, a);
-  v128.store(line, b, 16);
-  v128.store(line, c, 32);
-  v128.store(line, d, 48);
-}
 
 /** Adds the ones of a line to a score. */
 function addOnes(score: usize, scratch: usize, a: v128, b: v128, c: v128, d: v128): void {
@@ -184,7 +118,7 @@ function scoreGroup(axes: usize, group: Group, lookups: usize, scores: usize, sc
 
 /**
  * Adds to each distinct candidate's score. `map` is zero before and after, so a dimension that the block lacks points
- * at the empty line at address 0. `scratch` has 4 KiB.
+ * at the empty line at address 0.
  */
 export function scoreBlock(
   axes: usize,
@@ -204,9 +138,17 @@ export function scoreBlock(
     const run = runAt(runs, i);
     const axis = axisAt(axes, run.dimension);
     if (axis.count == 0) continue;
-    const count = run.end - start;
-    findLevels(axis, values + 8 * start, count, run.sign, scratch + LEVELS, scratch + SEARCH);
-    bitmaps = indexRun(axis, scratch + LEVELS, positions + 2 * start, count, map + 2 * axis.firstSlot, bitmaps);
+    const ownMap = map + 2 * axis.firstSlot;
+    bitmaps = indexRun(
+      axis,
+      values + 8 * start,
+      positions + 2 * start,
+      run.end - start,
+      run.sign,
+      ownMap,
+      bitmaps,
+      scratch,
+    );
   }
   for (let i: u32 = 0; i < groupCount; i++) {
     const group = changetype<Group>(groups + i * offsetof<Group>());
