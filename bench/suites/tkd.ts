@@ -73,7 +73,7 @@ export default async function tkd(bench: Bench): Promise<void> {
   await besidePeers(bench);
   await besideReading(bench);
 
-  const table: TableShape = { shape: "independent", rows: bench.scaled(500_000), dimensions: 6, gaps: 20 };
+  const table: TableShape = { shape: "independent", rows: bench.scaled(300_000), dimensions: 6, gaps: 20 };
   await bench.compare(`Every score: ${titleOf(table)}`, async () => {
     const file = await tableFile(table);
     return [query("Two ranks", file, table, "--all", "-n", 2), query("One rank", file, table, "--all", "-n", 1)];

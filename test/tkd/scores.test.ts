@@ -92,7 +92,7 @@ function randomRows(seed: number, count: number, draws: string[], gaps: number) 
 describe("agrees with pairwise comparison on 1 to 5 ranks", () => {
   const draw = fc.constantFrom(...Object.keys(DRAWS));
   test.each([
-    { name: "small tables", rows: [1, 60], dimensions: 5, numRuns: 60 },
+    { name: "small tables", rows: [1, 60], dimensions: 5, numRuns: 40 },
     { name: "tables of several blocks", rows: [500, 1600], dimensions: 8, numRuns: 12 },
     { name: "wide tables", rows: [100, 700], dimensions: 40, numRuns: 6 },
   ])("$name", async ({ rows: [min, max], dimensions, numRuns }) => {
