@@ -80,6 +80,6 @@ export async function timeCommands(contenders: readonly Contender[], repeats: nu
     if (!warmUp) return { name, absent: absent(needs), seconds: NaN, spread: NaN, peakBytes: NaN, stdout: "" };
     const runs = timed.get(contender)!;
     const times = (runs.length > 0 ? runs : [warmUp]).map((run) => contender.seconds?.(run.stdout) ?? run.seconds);
-    return { ...warmUp, name, absent: [], seconds: median(times), spread: times.length > 1 ? spread(times) : NaN };
+    return { ...warmUp, name, absent: [], seconds: median(times), spread: spread(times) };
   });
 }

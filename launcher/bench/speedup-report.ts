@@ -4,14 +4,15 @@ import type { Measurement } from "./speedup.ts";
 
 export function speedupTable(measurements: readonly Measurement[]): string {
   const percent = (fraction: number | null): string => (fraction === null ? "-" : `${Math.round(100 * fraction)}%`);
-  const header = ["Ranks", "Seconds", "Spread", "Speedup", "Efficiency", "Serial"];
+  const header = ["Ranks", "Seconds", "Spread", "Speedup", "Efficiency", "Serial", "Start-up", "Compute", "Waiting"];
   const rows = measurements.map((row) => [
     `${row.aboveCores ? "*" : ""}${row.ranks}`,
     row.seconds.toFixed(3),
-    `±${percent(row.spread)}`,
+    row.spread === null ? "-" : `±${percent(row.spread)}`,
     row.speedup.toFixed(2),
     percent(row.efficiency),
     percent(row.serialFraction),
+    ...[row.startSeconds, row.computeSeconds, row.waitSeconds].map((seconds) => seconds.toFixed(3)),
   ]);
   return textTable(header, rows, 0);
 }

@@ -2,10 +2,14 @@ import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createReadStream } from "node:fs";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { InputError, TuttiError } from "../../src/control/errors.ts";
 import { runtimeFile } from "../paths.ts";
+import type { RankProfile } from "../session/recording.ts";
 import { median, spread } from "../statistics.ts";
 import { firstDifference } from "./same-output.ts";
 
@@ -27,14 +31,17 @@ export interface Experiment {
   };
 }
 
-export interface Measurement {
+/** Means over the ranks. */
+type Phases = Pick<RankProfile, "startSeconds" | "computeSeconds" | "waitSeconds">;
+
+export interface Measurement extends Phases {
   ranks: number;
   /** The median time of the whole command. */
   seconds: number;
   fastest: number;
   slowest: number;
-  /** Half the range, as a fraction of the median. */
-  spread: number;
+  /** Half the range, as a fraction of the median. One repeat has none. */
+  spread: number | null;
   /** Against the fewest ranks. */
   speedup: number;
   efficiency: number;
@@ -85,6 +92,24 @@ function describeDifference(counts: [number, number], lines: [string?, string?])
     .join("\n");
 }
 
+/** Recording slows small calls a little, so it gets a run of its own. */
+async function measurePhases({ commandWith }: Experiment, count: number, signal: AbortSignal): Promise<Phases> {
+  const folder = await mkdtemp(join(tmpdir(), "tutti-profile-"));
+  try {
+    const path = join(folder, "profile.json");
+    await runTutti(commandWith("-n", `${count}`, "--profile-json", path), signal);
+    const { ranks }: { ranks: RankProfile[] } = JSON.parse(await readFile(path, "utf8"));
+    const mean = (phase: keyof Phases): number => ranks.reduce((sum, rank) => sum + rank[phase] / ranks.length, 0);
+    return {
+      startSeconds: mean("startSeconds"),
+      computeSeconds: mean("computeSeconds"),
+      waitSeconds: mean("waitSeconds"),
+    };
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
 /** The counts take turns, so that a change in the machine's speed hits them all. */
 export async function measureSpeedup(
   experiment: Experiment,
@@ -97,7 +122,7 @@ export async function measureSpeedup(
   let difference: string | undefined;
   for (let round = 0; round < warmUp + repeats; round++) {
     for (const [index, count] of counts.entries()) {
-      onProgress((round + index / counts.length) / (warmUp + repeats));
+      onProgress((round + index / counts.length) / (warmUp + repeats + 1));
       const { seconds, stdout } = await runTutti(experiment.commandWith("-n", `${count}`), signal);
       if (round >= warmUp) times[index].push(seconds);
       if (!check) continue;
@@ -107,13 +132,16 @@ export async function measureSpeedup(
       if (lines) difference ??= describeDifference([counts[0], count], lines);
     }
   }
+  const phases: Phases[] = [];
+  for (const count of counts) phases.push(await measurePhases(experiment, count, signal));
   const measurements = counts.map((ranks, index) => ({
     ranks,
     seconds: median(times[index]),
     fastest: Math.min(...times[index]),
     slowest: Math.max(...times[index]),
-    spread: spread(times[index]),
+    spread: repeats > 1 ? spread(times[index]) : null,
     ...scaling(median(times[0]), median(times[index]), ranks / counts[0]),
+    ...phases[index],
     aboveCores: ranks > cores,
   }));
   return { measurements, difference };

@@ -27,6 +27,7 @@ async function readSubject(words: readonly string[]): Promise<Subject> {
   const pathsOf = (type: string): string[] =>
     Object.entries(options).flatMap(([key, value]) => (command.options[key].type === type ? `${value}` : []));
   if (placement.ranks !== undefined) throw new InputError("give the rank counts with --ranks, and leave out -n");
+  if (placement.profileJson !== undefined) throw new InputError("leave out --profile-json; --json has those figures");
   if (pathsOf("input").includes("-"))
     throw new InputError("the command runs many times, so it cannot read standard input");
   return {
@@ -64,6 +65,7 @@ function describe({ measurements, difference }: Outcome, cores: number, checked:
   return [
     `${speedupTable(measurements)}\n`,
     "Serial is the Karp-Flatt fraction: if it grows with the ranks, the cost of coordinating them does.",
+    "Start-up, compute and waiting are the ranks' mean seconds in one more run.",
     ...(measurements.some(({ aboveCores }) => aboveCores) ? [`* More ranks than the ${cores} cores.`] : []),
     ...(checked && !difference ? ["Every run gave the same result."] : []),
   ].join("\n");

@@ -15,6 +15,8 @@ const read = (name) => readFileSync(join(folder.path, name), "utf8");
 folder.write(
   "program.js",
   `const comm = await (await import("tutti")).init();
+  if (comm.rank === 0) await new Promise((resolve) => setTimeout(resolve, 50));
+  await comm.barrier();
   if (comm.rank === 0) console.log("value", 1 + comm.size * 1e-12, "\\nranks", comm.size);`,
 );
 folder.write("package.json", '{ "type": "module" }');
@@ -46,6 +48,9 @@ test("a program is timed at each count, with CSV and a chart", async () => {
     { ranks: 1, speedup: 1, serialFraction: null, aboveCores: false },
     { ranks: 2, speedup: measurements[0].seconds / measurements[1].seconds, aboveCores: true },
   ]);
+  expect(measurements[0].computeSeconds).toBeGreaterThan(0.04);
+  expect(measurements[1].startSeconds).toBeGreaterThan(0);
+  expect(measurements[1].waitSeconds).toBeGreaterThan(0);
   expect(read("s.csv")).toMatch(/^ranks,seconds,.*\n1,.*\n2,.*\n$/);
   expect(read("s.svg").match(/<circle/g)).toHaveLength(2);
 });
