@@ -24,10 +24,11 @@ export interface ColumnRequest {
   /** Defaults to `category`. */
   readonly otherwise?: "category" | "text";
   /**
-   * Lose no digit. `number` then refuses an integer beyond 2^53; `auto` gives a wide column, or else text, for
-   * numbers that a double would round.
+   * Lose no digit. `number` then refuses a value beyond 2^53; `auto` gives a wide column, or else text, for
+   * numbers that a double would round. With `integers`, `number` refuses only an integer that a double would round,
+   * and takes 1e300 and infinity.
    */
-  readonly exact?: boolean;
+  readonly exact?: boolean | "integers";
   /** A gap is an error. */
   readonly required?: boolean;
 }

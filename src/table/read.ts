@@ -45,8 +45,10 @@ function asText(plan: Plan): Plan {
 }
 
 function outcomeOfNumbers(plan: Plan, survey: Survey, hints: TextHints): Outcome {
-  const { as, exact, required } = plan.request;
-  const { gap, huge, rounded, number } = survey.first;
+  const { as, required } = plan.request;
+  const exact = plan.request.exact === true;
+  const { gap, rounded, number } = survey.first;
+  const huge = exact ? survey.first.huge : plan.request.exact && survey.first.roundedInteger;
   const verdict = judge(survey, plan.spelling, hints);
   const complaints: Complaint[] = [];
   if (as === "auto" && (exact ? survey.first.code : looksLikeCodes(survey, false))) return { plan: asText(plan) };
@@ -55,7 +57,7 @@ function outcomeOfNumbers(plan: Plan, survey: Survey, hints: TextHints): Outcome
     complaints.push(verdict.objection);
   }
   if (required && gap) complaints.push({ at: gap, message: NEEDS_VALUE });
-  if (as === "number" && exact && huge) {
+  if (as === "number" && huge) {
     complaints.push({ at: huge, message: `${quoted(huge.text)} is beyond 2^53, where numbers are no longer exact` });
   }
   if (complaints.length > 0 || "objection" in verdict)

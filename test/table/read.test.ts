@@ -345,6 +345,7 @@ describe("what is broken or ambiguous stops at its earliest line", () => {
     ["a;b\n1;1.234\n", {}, /line 2, column "b": nothing settles .* --decimal/],
     ["a,b\n1,2020-01-01T10:00Z\n1,2020-01-01T10:00\n", {}, /line 3, .* with and without a zone; .* --timezone/],
     ["a,b\n1,9007199254740992\n1,9007199254740993\n", exact, 'line 3, column "b": "9007199254740993" is beyond 2^53'],
+    ["a\ninf\n1e300\n9007199254740993\n", { request: { as: "number", exact: "integers" } }, 'line 4, column "a"'],
     ["a,b\n1,2\n1,?\n", exact, 'line 3, column "b": a value is needed'],
     ["a,b\nx,2\n?,3\n", { request: { as: "category", required: true } }, 'line 3, column "a": a value is needed'],
     [`a,b\n${good}${good}`, { objectTo: 19_999 }, "t.csv, line 20001: unwanted"],

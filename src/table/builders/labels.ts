@@ -65,7 +65,7 @@ async function asText(
     if (text === null || markers.has(text)) continue;
     own.push(index + 1);
     // An accent is the same whether it was typed as one character or as two.
-    texts.push(column.request.exact || column.info.declared ? text : text.normalize());
+    texts.push(column.request.exact === true || column.info.declared ? text : text.normalize());
   }
   const { values, codes } = await sharedDictionary(comm, texts);
   const namibia = values.length > 1 && values.every(isTwoLetterCode);
@@ -93,7 +93,7 @@ export async function agreeOnLabels(
   const verdict = judge(survey, spelling, site.hints ?? {});
   const onlyGaps = Object.keys(survey.first).every((trait) => trait === "gap");
   if ("objection" in verdict || (onlyGaps && site.hints)) return asText(comm, column, site, cells, false);
-  if (looksLikeCodes(survey, column.request.exact)) return asText(comm, column, site, cells, true);
+  if (looksLikeCodes(survey, column.request.exact === true)) return asText(comm, column, site, cells, true);
   if (verdict.spelling !== spelling) return agreeOnLabels(comm, column, site, cells, verdict.spelling);
   return asNumbers(comm, numbers.finish(verdict.format));
 }

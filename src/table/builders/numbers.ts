@@ -59,31 +59,9 @@ export class NumberBuilder extends Builder {
       ORDERS[this.spelling.order] && ORDERS[this.spelling.order] | (this.spelling.stated.dateOrder ? STATED : 0);
     const markersFirst = this.numericMarkers.length > 0;
     for (let row = 0; ; row++) {
-      row = survey.first.number
-        ? space.kernel.parseNumbers(
-            ends,
-            stride,
-            trim,
-            row,
-            rows,
-            out,
-            this.allowed,
-            this.markerKeys,
-            markersFirst,
-            mark,
-          )
-        : space.kernel.parseTimes(
-            ends,
-            stride,
-            trim,
-            row,
-            rows,
-            out,
-            this.allowed,
-            this.markerKeys,
-            markersFirst,
-            order,
-          );
+      const parse = survey.first.number ? space.kernel.parseNumbers : space.kernel.parseTimes;
+      const spelling = survey.first.number ? mark : order;
+      row = parse(ends, stride, trim, row, rows, out, this.allowed, this.markerKeys, markersFirst, spelling);
       if (row === rows) break;
       const text = space.cell(spans, row) ?? "";
       const reading = site.gaps.amongNumbers.has(text) ? GAP : readCell(text, this.spelling);
@@ -149,7 +127,7 @@ export class NumberBuilder extends Builder {
       digits: first.number,
       fraction: point ? first.point : first.comma,
       threeDecimals: point ? first.pointOrThousands : first.commaOrThousands,
-      long: first.rounded ?? !(this.request.exact && this.request.as !== "number"),
+      long: first.rounded ?? !(this.request.exact === true && this.request.as !== "number"),
     };
     return Object.entries(SHAPES).reduce(
       (all, [name, bit]) => (seen[name as keyof typeof SHAPES] ? all | bit : all),

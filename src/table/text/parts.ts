@@ -17,7 +17,7 @@ interface Report {
 }
 
 /** The line of each row of a part. It stores only the rows at which lines and rows fall out of step. */
-export class LineIndex {
+class LineIndex {
   /** The line at which the part starts. */
   first = 0;
   private rows = 0;
@@ -66,16 +66,16 @@ export class TextRows {
     const from = layout.start + share.start;
     const limit = comm.rank === comm.size - 1 ? (layout.end ?? Infinity) : layout.start + share.end;
     const scanner = new Scanner(part.space, source, layout);
-    const self = this;
+    let index = new LineIndex();
 
     async function* scan(known: number | undefined): AsyncGenerator<Batch, Report> {
       let start = known ?? from;
-      self.index = new LineIndex();
+      index = new LineIndex();
       try {
         await (known === undefined ? scanner.seekRowNear(from) : scanner.seek(known));
         start = scanner.position;
         for (let block = await scanner.next(limit); block; block = await scanner.next(limit)) {
-          self.index.add(block);
+          index.add(block);
           part.progress(Math.min(1, (scanner.position - from) / (share.end - share.start || 1)));
           for (const batch of convert(block)) yield batch;
         }
@@ -94,8 +94,13 @@ export class TextRows {
 
     let report = yield* scan(from === layout.start ? from : undefined);
     while (true) {
-      const wrong = this.compare(await comm.allgather(report), comm.rank);
-      if (!wrong) return;
+      const reports = await comm.allgather(report);
+      const wrong = this.compare(reports);
+      if (!wrong) {
+        index.first = reports.slice(0, comm.rank).reduce((line, { lines }) => line + lines, layout.line);
+        this.index = index;
+        return;
+      }
       if (wrong.rank !== comm.rank) continue;
       part.restart();
       report = yield* scan(wrong.start);
@@ -103,14 +108,13 @@ export class TextRows {
   }
 
   /** The first rank that started in the wrong place. Throws what a rank before it found. */
-  private compare(reports: readonly Report[], ownRank: number): { rank: number; start: number } | undefined {
+  private compare(reports: readonly Report[]): { rank: number; start: number } | undefined {
     let { start, line } = this.layout;
     for (const [rank, report] of reports.entries()) {
       if (report.start !== start) return { rank, start };
       throwFirst([report.failure]);
       if (report.fault)
         throw new InputError(`${this.source.name}, line ${line + report.fault.line}: ${report.fault.message}`);
-      if (rank === ownRank) this.index.first = line;
       start = report.stop;
       line += report.lines;
     }

@@ -147,8 +147,8 @@ async function sampleGzip(file: InputFile, name: string): Promise<{ sample: Buff
 
 async function encodingOf(sample: Buffer, name: string): Promise<string> {
   // The sample may end in the middle of a character.
-  const end = sample.findLastIndex((byte, at) => byte < 128 || at < sample.length - 4);
-  if (isUtf8(sample.subarray(0, end + 1))) return UTF8;
+  const lastStart = sample.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
+  if (isUtf8(sample.subarray(0, lastStart))) return UTF8;
   const { analyse } = await import("chardet");
   const from = Math.max(0, sample.findIndex((byte) => byte >= 128) - DETECTION_BYTES / 2);
   const telling = sample.subarray(from, from + DETECTION_BYTES);
