@@ -23,8 +23,7 @@ const load = createRequire(url);
 let entries: Entries | undefined;
 
 function evaluate(cachedData?: Buffer): Script {
-  const text = `(function (module, require, runtimeLocation) {${readFileSync(url, "latin1")}\n})`;
-  const script = new Script(text, { filename: fileURLToPath(url), cachedData });
+  const script = new Script(readFileSync(url, "latin1"), { filename: fileURLToPath(url), cachedData });
   const module = { exports: {} };
   script.runInThisContext()(module, load, url.href);
   entries = module.exports;

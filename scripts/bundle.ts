@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { type BuildOptions, build } from "esbuild";
+import { HAS_CHANNEL } from "../src/control/protocol.ts";
 
 /** `NAME.js` is what `import "tutti/NAME"` gives. No top-level await in these. */
 const libraries: Record<string, string> = {
@@ -14,11 +15,11 @@ const libraries: Record<string, string> = {
   tkd: "src/jobs/tkd/index.ts",
 };
 
-/** `NAME.cjs` calls the `main` of these. `purpose` tells apart runs that use different code. */
-const executables: Record<string, { source: string; purpose: string }> = {
-  tutti: { source: "launcher/commands/main.ts", purpose: "process.argv[2]" },
-  preload: { source: "launcher/rank/preload.ts", purpose: '""' },
-  resident: { source: "launcher/rank/resident.ts", purpose: "process.argv[2]" },
+/** Each exports a `main`, for `start` in `boot.cjs`. */
+const executables: Record<string, string> = {
+  tutti: "launcher/commands/main.ts",
+  preload: "launcher/rank/preload.ts",
+  resident: "launcher/rank/resident.ts",
 };
 
 /** `NAME.js` is an ES module with its own copy of all that it imports. */
@@ -43,14 +44,14 @@ const common = {
 } satisfies BuildOptions;
 
 async function buildRuntime(): Promise<string> {
-  const sources = { ...libraries };
-  for (const [name, { source }] of Object.entries(executables)) sources[name] = source;
+  const sources = { ...libraries, ...executables };
   const lines = Object.entries(sources).map(([name, source]) => `"${name}": () => require("./${source}"),`);
   const { outputFiles } = await build({
     ...common,
     stdin: { contents: `module.exports = {${lines.join("\n")}};`, resolveDir: "." },
     format: "cjs",
-    banner: { js: '"use strict";' },
+    banner: { js: '(function (module, require, runtimeLocation) { "use strict";' },
+    footer: { js: "})" },
     define: { "import.meta.url": "runtimeLocation" },
     supported: { "dynamic-import": false },
     write: false,
@@ -65,7 +66,7 @@ async function buildRuntime(): Promise<string> {
 function buildCommonJs(runtimeHash: string): Promise<unknown> {
   return build({
     ...common,
-    entryPoints: { boot: "launcher/boot.ts", agent: "launcher/agent/main.ts" },
+    entryPoints: { boot: "launcher/boot.ts", tutti: "launcher/commands/entrance.ts", agent: "launcher/agent/main.ts" },
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
     format: "cjs",
@@ -75,10 +76,9 @@ function buildCommonJs(runtimeHash: string): Promise<unknown> {
 }
 
 async function writeEntrances(): Promise<void> {
-  for (const [name, { purpose }] of Object.entries(executables)) {
-    const text = `#!/usr/bin/env node\nrequire("./boot.cjs").start("${name}", ${purpose});\n`;
-    await writeFile(`dist/${name}.cjs`, text, { mode: 0o755 });
-  }
+  // A rank's worker threads get here too, and so does that of the module hooks.
+  await writeFile("dist/preload.cjs", `if (process.env.${HAS_CHANNEL}) require("./boot.cjs").start("preload");\n`);
+  await writeFile("dist/resident.cjs", 'require("./boot.cjs").start("resident", process.argv[2]);\n');
   // This build only finds out the exported names.
   const settings = { ...common, outdir: "dist", format: "esm", metafile: true, write: false } as const;
   const { metafile } = await build({ ...settings, entryPoints: libraries });

@@ -8,6 +8,7 @@ import {
   LAUNCHER_STDIN_FD,
   SILENT_BEATS_LIMIT,
   type Start,
+  type Task,
   type ToAgent,
 } from "../../src/control/protocol.ts";
 import { ALONE } from "../../src/control/schedulers/detect.ts";
@@ -17,6 +18,16 @@ import { startWatchdog, type Watchdog } from "./watchdog.ts";
 
 /** How long a rank that handles the signal has before it is killed. */
 const GRACE_MS = 300;
+
+/** Given extra certificates, Node 20 reads all root certificates as it starts, which takes twice as long as the rest. */
+function holdBackCertificates(task: Task, env: NodeJS.ProcessEnv): Start["env"] {
+  const { NODE_EXTRA_CA_CERTS, NODE_OPTIONS } = env;
+  const withoutTls = task.program?.withoutTls ?? (task.kind === "resident" && task.withoutTls);
+  // NODE_OPTIONS may load code that nobody has looked at.
+  if (!withoutTls || !NODE_EXTRA_CA_CERTS || NODE_OPTIONS) return {};
+  delete env.NODE_EXTRA_CA_CERTS;
+  return { NODE_EXTRA_CA_CERTS };
+}
 
 /** Starts, watches and ends the ranks of one host. It lives as long as its link to the launcher. */
 export class Agent {
@@ -102,13 +113,14 @@ export class Agent {
     const { job, hosts, remote } = start;
     const env: NodeJS.ProcessEnv = { ...process.env, ...start.env };
     Object.assign(env, { TUTTI_JOB: job, TUTTI_SIZE: String(hosts.length), [ALONE]: "1", [HAS_CHANNEL]: "1" });
+    const lateEnv = holdBackCertificates(start.task, env);
     const cwd = locateWorkingFolder(start);
     const task = locateTask(start);
     this.#watchdog = startWatchdog(job, env.TMPDIR);
     const network = { ...start.network, folder: this.#watchdog.folder };
     for (const rank of start.ranks) {
       const setting: RankSetting = {
-        assignment: { rank, hosts, network, task, remote, recording: start.recording },
+        assignment: { rank, hosts, network, task, remote, lateEnv, recording: start.recording },
         env: { ...env, TUTTI_RANK: String(rank) },
         cwd,
         stdin: rank > 0 || !start.stdin ? "ignore" : remote ? "pipe" : LAUNCHER_STDIN_FD,

@@ -29,7 +29,7 @@ export function locateTask({ task, mirror }: Start): Task {
     root + path,
     { ...module, imports: mapEntries(module.imports, (specifier, target) => [specifier, root + target]) },
   ]);
-  return { ...task, program: { path: root + program.path, modules, packages: [] } };
+  return { ...task, program: { ...program, path: root + program.path, modules, bundle: undefined } };
 }
 
 export function locateWorkingFolder({ cwd, cwdRequired }: Start): string {

@@ -13,7 +13,5 @@ export interface JobNeeds {
 
 /** Resident ranks for the data jobs: `ranks.run("runJob", { name, options })`. */
 export function launchJobs(options: SessionOptions, { purpose = "jobs", stdin, tls }: JobNeeds): Promise<JobRanks> {
-  // Node reads every root certificate at its start when this is set, which can take longer than all the rest.
-  const env = tls ? {} : { NODE_EXTRA_CA_CERTS: undefined };
-  return Ranks.start(options, { task: async () => ({ kind: "resident", purpose }), stdin, env });
+  return Ranks.start(options, { task: async () => ({ kind: "resident", purpose, withoutTls: !tls }), stdin });
 }

@@ -23,6 +23,9 @@ const JAVASCRIPT_FILE = /\.[cm]?js$/;
 const PACKAGE_FOLDER = /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/;
 /** Anything by which a module could find out where it lies, or load another by itself. */
 const LOCATION_DEPENDENT = /\bimport\s*[.(]|\b(?:require|exports|__dirname|__filename)\b/;
+/** In a module that loads nothing by itself: the globals and imports through which TLS can be reached. */
+const LEADS_TO_TLS =
+  /\b(?:fetch|WebSocket|EventSource|getBuiltinModule|global(?:This)?|eval)\b|["'](?:node:)?(?:tls|http.?|module|worker_threads|vm|repl)["']|["']tutti\/(?!parallel)/;
 const ES_MODULE_ONLY = /\bimport\.meta\b|\bawait\b/;
 const COMMONJS_ONLY = /\b(?:require\s*[.(]|module\.exports|exports\.|__dirname|__filename)/;
 
@@ -122,8 +125,9 @@ async function compile(path: string, bundleFolder: string): Promise<Compilation>
   const bundleIsFaithful =
     leftToNode.size === 0 &&
     [...sources.values()].every(({ format, text }) => format === "module" && !LOCATION_DEPENDENT.test(text));
+  const withoutTls = bundleIsFaithful && ![...sources.values()].some(({ text }) => LEADS_TO_TLS.test(text));
   return {
-    program: { path, modules, packages: [...packages].sort() },
+    program: { path, modules, packages: [...packages].sort(), withoutTls },
     bundle: bundleIsFaithful ? outputFiles[0]!.text : undefined,
   };
 }

@@ -13,6 +13,7 @@ export function enlist(): AgentLink {
   delete process.env[HAS_CHANNEL];
   const link = new AgentLink();
   appointSupervisor(link);
+  Object.assign(process.env, link.assignment.lateEnv);
   writeSynchronously(process.stdout);
   writeSynchronously(process.stderr);
   const { program } = link.assignment.task;

@@ -1,10 +1,7 @@
-import { HAS_CHANNEL } from "../../src/control/protocol.ts";
 import { enlist } from "./enlist.ts";
 
 /** Runs ahead of a program, through `node --require`, so that Node itself starts the program as it always does. */
 export function main(): void {
-  // The program's worker threads get here too.
-  if (!process.env[HAS_CHANNEL]) return;
   process.argv[1] = enlist().assignment.task.program!.path;
   process.execArgv.length = 0;
 }

@@ -1,9 +1,8 @@
-import { spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { encode, onMessages } from "../../src/control/channel.ts";
 import { type FromAgent, HEARTBEAT_MS, SILENT_BEATS_LIMIT, type ToAgent } from "../../src/control/protocol.ts";
 import type { RemoteAgent } from "../hosts/cluster.ts";
-import { runtimeFile } from "../paths.ts";
+import { takeLocalAgent } from "./local-agent.ts";
 
 /** The launcher's line to one agent. */
 export interface Line {
@@ -13,15 +12,8 @@ export interface Line {
   destroy(): void;
 }
 
-/** `stdin` is a descriptor for rank 0, which then reads it with nothing in between. */
-export function startLocalAgent(stdin: number | undefined): Line {
-  // The ranks' variables come in a message. Here they would only slow the start, as NODE_EXTRA_CA_CERTS does.
-  const { PATH, LD_LIBRARY_PATH } = process.env;
-  const agent = spawn(process.execPath, [runtimeFile("agent"), "--local"], {
-    detached: true,
-    env: { PATH, LD_LIBRARY_PATH },
-    stdio: ["pipe", "pipe", "pipe", stdin ?? "ignore"],
-  });
+export function localLine(stdin: number | undefined): Line {
+  const agent = takeLocalAgent(stdin);
   let diagnostics = "";
   agent.stderr!.on("data", (text) => {
     diagnostics += text;

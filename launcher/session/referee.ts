@@ -50,6 +50,11 @@ export class Referee {
     this.#census = new Census(hosts);
   }
 
+  /** The job has failed, and ends in a moment. */
+  get isDoomed(): boolean {
+    return this.#doom !== undefined;
+  }
+
   hear(rank: number, report: Report): void {
     const state = this.#ranks[rank];
     switch (report.type) {

@@ -107,7 +107,8 @@ export class Residents {
   #hear(rank: number, report: Report): void {
     const call = this.#call;
     if (report.type === "file") void this.#serveFile(call, rank, report.id, report.request);
-    if (!call) return;
+    // A result that comes just after the time limit must not leave the failure to the next job.
+    if (!call || this.session.referee.isDoomed) return;
     if (report.type === "progress") this.#advance(call, rank, report.stage, report.fraction);
     if (report.type === "result") call.results[rank] = deserialize(report.value);
     if (report.type === "jobFailed" && !call.failure) {

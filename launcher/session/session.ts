@@ -7,7 +7,7 @@ import { refuseNestedLaunch } from "../../src/control/schedulers/detect.ts";
 import { namesHosts, openCluster, type PlacedHost } from "../hosts/cluster.ts";
 import { chosenNetwork } from "../network.ts";
 import { shipmentOf } from "../program/program.ts";
-import { Connection, type Line, remoteLine, startLocalAgent } from "./connection.ts";
+import { Connection, type Line, localLine, remoteLine } from "./connection.ts";
 import { Interruption, JobError } from "./job-error.ts";
 import type { SessionOptions } from "./options.ts";
 import { Output } from "./output.ts";
@@ -23,8 +23,6 @@ export interface Plan {
   task(): Promise<Task>;
   /** The descriptor that rank 0 gets as its standard input. */
   readonly stdin?: number;
-  /** Variables for the ranks, below those of `-x`. */
-  readonly env?: Start["env"];
 }
 
 type Common = Omit<Start, "ranks" | "hosts" | "remote" | "mirror">;
@@ -37,6 +35,12 @@ function passedVariables(settings: readonly string[] = []): Record<string, strin
       return [name, value];
     }),
   );
+}
+
+/** A stack from another host names copies of the user's files, and the originals are what the user can open. */
+function withOwnPaths(report: Report, mirror: string | undefined): Report {
+  if (mirror === undefined || !("error" in report)) return report;
+  return { ...report, error: { ...report.error, text: report.error.text.replaceAll(mirror, "") } };
 }
 
 /** One set of ranks, from their start until every host is clear of them. */
@@ -66,12 +70,12 @@ export class Session {
       job: Math.random().toString(36).slice(2),
       network: chosenNetwork(options),
       recording: recording?.level,
-      env: { ...plan.env, ...passedVariables(options.env) },
+      env: passedVariables(options.env),
       cwd: resolve(options.wdir ?? "."),
       cwdRequired: options.wdir !== undefined,
       stdin: plan.stdin !== undefined,
     } as const;
-    const early = namesHosts(options) ? undefined : startLocalAgent(plan.stdin);
+    const early = namesHosts(options) ? undefined : localLine(plan.stdin);
     try {
       const task = await plan.task();
       const shipment = async (): Promise<ReturnType<typeof shipmentOf>> => shipmentOf(task.program);
@@ -104,7 +108,7 @@ export class Session {
 
     const closings = placed.map(async (host) => {
       const { name, ranks, agent } = host;
-      const line = agent ? remoteLine(agent) : (early ?? startLocalAgent(stdin));
+      const line = agent ? remoteLine(agent) : (early ?? localLine(stdin));
       const connection = new Connection(line, (message) => this.#hear(host, message));
       this.#connections.set(name, connection);
       const env = agent ? common.env : { ...process.env, ...common.env };
@@ -163,15 +167,17 @@ export class Session {
     }, FAREWELL_MS);
   }
 
-  #hear({ name }: PlacedHost, message: FromAgent): void {
+  #hear({ name, agent }: PlacedHost, message: FromAgent): void {
     if (message.type === "output") this.#output.add(message.rank, message.stream, message.bytes);
     if (message.type === "report") this.#recording?.hear(message.rank, message.report);
     if (this.#outcome) return;
     switch (message.type) {
-      case "report":
-        this.referee.hear(message.rank, message.report);
-        this.onReport(message.rank, message.report);
+      case "report": {
+        const report = withOwnPaths(message.report, agent?.mirror);
+        this.referee.hear(message.rank, report);
+        this.onReport(message.rank, report);
         break;
+      }
       case "ended":
         if (message.code === 0) this.onExit(message.rank);
         this.referee.ended(message.rank, message.code, message.signal);

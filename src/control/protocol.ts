@@ -44,13 +44,15 @@ export interface Program {
   readonly packages: readonly string[];
   /** A file on the launcher's machine that behaves the same, and starts faster since it needs no loader. */
   readonly bundle?: string;
+  /** Nothing in it could open a TLS connection. */
+  readonly withoutTls?: boolean;
 }
 
 /** Resident ranks call the exports of their program, or of the runtime's own data jobs if they have none. */
 export type Task =
   | { readonly kind: "program"; readonly program: Program; readonly args: readonly string[] }
   // `purpose` shows in `ps`.
-  | { readonly kind: "resident"; readonly program?: Program; readonly purpose: string };
+  | { readonly kind: "resident"; readonly program?: Program; readonly purpose: string; readonly withoutTls?: boolean };
 
 /** The first thing that a rank reads. */
 export interface Assignment {
@@ -61,6 +63,8 @@ export interface Assignment {
   readonly recording?: RecordingLevel;
   /** Whether the launcher runs on another machine. */
   readonly remote: boolean;
+  /** Variables that are meant for the rank's children, and would only have slowed its own start. */
+  readonly lateEnv: Start["env"];
 }
 
 export type FileRequest =
@@ -107,7 +111,7 @@ export interface Start {
   readonly remote: boolean;
   /** The folder under which a remote host has copies of the program's files. */
   readonly mirror?: string;
-  /** Set on top of the agent's own variables. `undefined` takes one away. */
+  /** Set on top of the agent's own variables. */
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly cwd: string;
   /** If not, a host that lacks `cwd` uses the folder that its agent starts in. */

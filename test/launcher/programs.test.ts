@@ -1,4 +1,8 @@
-import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
@@ -121,6 +125,24 @@ describe.concurrent("tutti run", () => {
     folder.write("parent.mjs", `${JOIN} (await import("node:child_process")).fork("child.mjs");`);
     expect(await run(2, "parent.mjs")).toEqual({ status: 0, stdout: "1\n1\n", stderr: "" });
     expect(await startProcess(process.execPath, [join(folder.path, "child.mjs")]).result).toMatchObject({ status: 0 });
+  });
+
+  test("trusts the user's extra certificates, and hands them on even where it needs none", async () => {
+    const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(folder.path, name));
+    const subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert];
+    execFileSync("openssl", ["req", "-x509", "-newkey", "ed25519", "-nodes", ...subject], { stdio: "ignore" });
+    const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_, reply) =>
+      reply.end("trusted"),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const programs = [
+      folder.write("fetching.mjs", `console.log(await (await fetch("${url}")).text());`),
+      folder.write("offline.mjs", `${JOIN} console.log(process.env.NODE_EXTRA_CA_CERTS);`),
+    ];
+    const results = await Promise.all(programs.map((program) => run(1, "-x", `NODE_EXTRA_CA_CERTS=${cert}`, program)));
+    server.close();
+    expect(results.map(({ stdout }) => stdout)).toEqual(["trusted\n", `${cert}\n`]);
   });
 
   test("passes on variables and the working folder", async () => {
