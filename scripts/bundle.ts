@@ -11,7 +11,8 @@ const libraries: Record<string, string> = {
   launcher: "launcher/index.ts",
   parallel: "src/parallel/index.ts",
   rough: "src/jobs/rough/index.ts",
-  table: "src/table/index.ts",
+  ptree: "src/ptree/index.ts",
+  table: "src/ptree/tables.ts",
   tkd: "src/jobs/tkd/index.ts",
 };
 

@@ -1,5 +1,6 @@
 // What resident ranks export when they have no module of a user's.
 import type { Communicator } from "../../src/comm/communicator.ts";
+import { openDataset } from "../../src/ptree/dataset/lazy.ts";
 import type { CollectivesRequest, CollectiveTiming } from "../bench/collectives.ts";
 import type { OptionValue } from "../options.ts";
 import type { RankContext } from "../rank/context.ts";
@@ -29,6 +30,7 @@ export async function runJob(
     raw: options.raw,
     files: context.files,
     inputs,
+    openDataset,
     onProgress: (fraction: number) => context.progress("reading", fraction),
   } as TableSettings;
   for (const path of pathsOf(job, options, "output")) {

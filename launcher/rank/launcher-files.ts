@@ -2,6 +2,7 @@ import type { AgentLink } from "../../src/control/agent-link.ts";
 import { reviveError } from "../../src/control/error-report.ts";
 import type { FileRequest, Order } from "../../src/control/protocol.ts";
 import type { FileStatus, Files, InputFile, OutputFile } from "../../src/table/files.ts";
+import type { Revision } from "../../src/table/revision.ts";
 
 const BLOCK_BYTES = 256 * 1024;
 /** Blocks under way at once, in either direction: enough to fill a gigabit link with 15 ms of delay. */
@@ -32,9 +33,22 @@ function remoteInput(ask: Ask, handle: number, size: number): InputFile {
     return blocks.get(block)!;
   };
 
+  const readExactly = async (into: Uint8Array, position: number): Promise<number> => {
+    let filled = 0;
+    while (filled < into.length) {
+      const length = Math.min(into.length - filled, WINDOW_BLOCKS * BLOCK_BYTES);
+      const piece = await ask<Uint8Array>({ call: "read", handle, position: position + filled, length });
+      into.set(piece, filled);
+      filled += piece.length;
+      if (piece.length < length) break;
+    }
+    return filled;
+  };
+
   return {
     size,
-    async read(into: Uint8Array, position: number): Promise<number> {
+    async read(into: Uint8Array, position: number, exact?: boolean): Promise<number> {
+      if (exact) return readExactly(into, position);
       let filled = 0;
       while (filled < into.length && position + filled < size) {
         const offset = (position + filled) % BLOCK_BYTES;
@@ -59,9 +73,9 @@ function remoteOutput(ask: Ask, handle: number): OutputFile {
         writes.push(unattended(ask({ call: "write", handle, bytes: bytes.subarray(start, start + BLOCK_BYTES) })));
       }
     },
-    async commit(): Promise<void> {
+    async commit(revision?: Revision): Promise<boolean> {
       await Promise.all(writes);
-      await ask({ call: "commit", handle });
+      return ask({ call: "commit", handle, revision });
     },
     discard: (): Promise<void> => ask({ call: "discard", handle }),
   };
@@ -69,6 +83,7 @@ function remoteOutput(ask: Ask, handle: number): OutputFile {
 
 /** The launcher's files, as a rank on another host reaches them. */
 export class LauncherFiles implements Files {
+  readonly remote = true;
   readonly #link: AgentLink;
   readonly #waiting = new Map<number, { resolve(value: never): void; reject(error: Error): void }>();
   #nextId = 0;

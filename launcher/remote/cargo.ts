@@ -33,7 +33,10 @@ const LAUNCHER_ONLY = new Set([
   "cli-progress",
   "commander",
   "esbuild",
+  "libsql",
   "linkedom",
+  "mysql2",
+  "pg",
   "shlex",
   "ssh2",
 ]);

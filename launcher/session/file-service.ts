@@ -44,7 +44,7 @@ export class FileService {
       case "write":
         return this.#outputs.get(request.handle)!.write(request.bytes);
       case "commit":
-        return take(this.#outputs, request.handle)!.commit();
+        return take(this.#outputs, request.handle)!.commit(request.revision);
       case "discard":
         return take(this.#outputs, request.handle)?.discard();
     }

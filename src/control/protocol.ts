@@ -71,7 +71,8 @@ export type FileRequest =
   | { readonly call: "stat" | "list" | "open" | "create"; readonly path: string }
   | { readonly call: "read"; readonly handle: number; readonly position: number; readonly length: number }
   | { readonly call: "write"; readonly handle: number; readonly bytes: Uint8Array }
-  | { readonly call: "close" | "commit" | "discard"; readonly handle: number };
+  | { readonly call: "commit"; readonly handle: number; readonly revision?: object }
+  | { readonly call: "close" | "discard"; readonly handle: number };
 
 export type Order =
   | { readonly type: "cards"; readonly cards: readonly unknown[] }

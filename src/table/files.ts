@@ -3,6 +3,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "../control/errors.ts";
+import type { Revision } from "./revision.ts";
 
 export interface FileStatus {
   /** A stream is a pipe or a device: it has no size, and can be read only once. */
@@ -14,8 +15,8 @@ export interface FileStatus {
 
 export interface InputFile {
   readonly size: number;
-  /** Fills `into`, short only at the end of the file, and returns the number of bytes. */
-  read(into: Uint8Array, position: number): Promise<number> | number;
+  /** Fills `into`, short only at the end of the file, and returns the number of bytes. `exact` forbids reading ahead. */
+  read(into: Uint8Array, position: number, exact?: boolean): Promise<number> | number;
   close(): Promise<void> | void;
 }
 
@@ -25,12 +26,15 @@ export interface OutputFile {
   readonly draft?: string;
   /** Appends. The bytes may be changed once it settles. */
   write(bytes: Uint8Array): Promise<void> | void;
-  commit(): Promise<void> | void;
+  /** With a revision the commit is durable, and returns false if another writer came first. */
+  commit(revision?: Revision): Promise<boolean> | boolean;
   discard(): Promise<void> | void;
 }
 
 /** All that tables need of a file system. Failures that the user can mend are InputErrors. */
 export interface Files {
+  /** The files are on another host, so what is read again and again is worth keeping. */
+  readonly remote?: boolean;
   /** `undefined` if nothing is there. */
   stat(path: string): Promise<FileStatus | undefined>;
   open(path: string): Promise<InputFile>;
@@ -98,10 +102,12 @@ async function create(path: string): Promise<OutputFile> {
   return {
     draft,
     write: (bytes: Uint8Array): void => attempt("write", path, () => writeFileSync(descriptor, bytes)),
-    commit(): void {
+    async commit(revision?: Revision): Promise<boolean> {
       try {
         attempt("write", path, close);
+        if (revision) return await (await import("./revision.ts")).commitRevision(draft, target, revision);
         attempt("write", path, () => renameSync(draft, target));
+        return true;
       } finally {
         discard();
       }

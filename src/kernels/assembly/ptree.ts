@@ -1,0 +1,7 @@
+export { codesToKeys, keysToCodes, keysToNumbers, orderNumbers, scaleNumbers, surveyKeys } from "./bits/keys";
+export { sortLabels } from "./bits/labels";
+export { prune, setUp } from "./bits/leaves";
+export { count, needsLeaves, select } from "./bits/select";
+export { slice, tally, unslice } from "./bits/slices";
+export { listOnes } from "./bits/words";
+export { encode, encodedCount, recode, rehash } from "./table/dictionary";

@@ -1,0 +1,227 @@
+import { takeRows } from "../../parallel/index.ts";
+import { type Codes, pickRows, type TextColumn } from "../../table/index.ts";
+import { quoted } from "../../table/values/format.ts";
+import { bytesOf } from "../../table/workspace.ts";
+import { powerOfTen } from "../decimal.ts";
+import type { Rows, WideCodes } from "../engine.ts";
+import { ALL, type Expression, isResident, literal, type Step, slicesOf } from "../expression.ts";
+import type { Slice } from "../slice.ts";
+import { concatenate, gapsOnly, type Values } from "./columns.ts";
+import { type Coding, readColumnRecord } from "./directory.ts";
+import { distinctCells } from "./distinct.ts";
+import type { Block, SegmentEntry } from "./format.ts";
+import type { DatasetShare } from "./share.ts";
+
+/** Codes of up to this many bits index a table directly. Wider ones are hashed. */
+const TABLE_BITS = 17;
+
+/** One column of one segment. */
+export interface ColumnPart extends Coding {
+  /** In the dataset, from 0. */
+  readonly position: number;
+  readonly gaps: Slice;
+  /** Top bit first. */
+  readonly slices: readonly Slice[];
+  readonly dictionary: Block;
+  readonly bytes: number;
+}
+
+/** Codes, and a 1 for each that stands for a gap. */
+export interface Coded {
+  readonly codes: WideCodes;
+  readonly gaps: Uint8Array;
+}
+
+export interface Distinct extends Coded {
+  /** For each row, the entry of `map` at the index of its code among these. */
+  lookUp(map: Codes): Promise<Codes>;
+}
+
+function lowestFirst(slices: readonly Slice[]): Step[] {
+  return slices.map((slice) => ({ slice, flags: 0 })).reverse();
+}
+
+/** The bits that tell a column's cells apart, lowest first: its code, and above that its gaps if it has any. */
+export function keyBits({ gaps, slices }: ColumnPart): Step[] {
+  return lowestFirst(gaps.rootCount > 0 ? [gaps, ...slices] : slices);
+}
+
+/** The cells that some of `keyBits` stand for. */
+export function splitKeys({ slices }: ColumnPart, keys: Uint32Array): Coded {
+  const codes = keys.map((key) => key & (2 ** slices.length - 1));
+  return { codes, gaps: new Uint8Array(keys.map((key) => key >>> slices.length)) };
+}
+
+/** The indices of the counts that are not zero. */
+export function occurring(counts: Uint32Array): Uint32Array {
+  const found: number[] = [];
+  for (let key = 0; key < counts.length; key++) if (counts[key] > 0) found.push(key);
+  return Uint32Array.from(found);
+}
+
+/** A rank's rows of one segment. Call `open` before anything else. */
+export class Piece {
+  private directory: Buffer | undefined;
+  private readonly parts: ColumnPart[] = [];
+  private dictionaries: TextColumn[] = [];
+
+  constructor(
+    readonly share: DatasetShare,
+    readonly segment: SegmentEntry,
+    readonly rows: Rows,
+  ) {}
+
+  get length(): number {
+    return this.rows.to - this.rows.from;
+  }
+
+  async open(): Promise<void> {
+    if (this.directory) return;
+    const { directoryLength: length, directoryChecksum: checksum } = this.segment;
+    const directory = Buffer.allocUnsafe(length);
+    await this.share.file.read(this.segment, { offset: 0, length, checksum }, directory, () => "a directory");
+    this.directory = directory;
+  }
+
+  column(position: number): ColumnPart {
+    if (this.parts[position]) return this.parts[position];
+    const record = readColumnRecord(this.directory!, position, this.segment.rows, this.share.file.name);
+    const [gaps, ...slices] = record.slices.map(({ slice, block }) => {
+      slice.load = (into) => this.read(position, block, into);
+      return slice;
+    });
+    const bytes = record.dictionary.offset + record.dictionary.length - record.slices[0].block.offset;
+    this.parts[position] = { ...record, position, gaps, slices, bytes };
+    return this.parts[position];
+  }
+
+  /** The labels of a column of text. Row 0 is a gap, and row c + 1 the label with code c. */
+  async dictionary({ position, dictionary, highest }: ColumnPart): Promise<TextColumn> {
+    if (this.dictionaries[position]) return this.dictionaries[position];
+    const labels = dictionary.length === 0 ? 0 : Number(highest) + 1;
+    const stored = new Uint8Array(4 + Math.max(4, dictionary.length));
+    await this.read(position, dictionary, stored.subarray(4, 4 + dictionary.length));
+    const offsets = new Uint32Array(stored.buffer, 0, labels + 2);
+    const gaps = new Uint8Array(labels + 1).fill(1, 0, 1);
+    const bytes = stored.subarray(offsets.byteLength);
+    this.dictionaries[position] = { kind: "text", type: "text", name: "", missing: 1, bytes, offsets, gaps };
+    return this.dictionaries[position];
+  }
+
+  /** Frees what has been read, here and in the other pieces of the share. */
+  forget(): void {
+    this.dictionaries = [];
+    this.share.forget();
+  }
+
+  /** Reads what it takes to evaluate the expression, and all of `others`. */
+  async prepare(expression: Expression, others: readonly Step[] = []): Promise<void> {
+    const needed = this.share.engine.needsLeaves(expression, this.rows) ? slicesOf(expression) : [];
+    await this.share.load([...needed, ...others.map(({ slice }) => slice)]);
+  }
+
+  count(expression: Expression): number | Promise<number> {
+    const count = (): number => this.share.engine.count(expression, this.rows);
+    return isResident(expression) ? count() : this.prepare(expression).then(count);
+  }
+
+  /** Calls `use` with each row's code, in arrays that last as long as the call. */
+  async withCodes<Result>(part: ColumnPart, use: (coded: Coded) => Result): Promise<Result> {
+    const { engine } = this.share;
+    await this.share.load([part.gaps, ...part.slices]);
+    const decode = (slices: readonly Slice[]): WideCodes => engine.decode(lowestFirst(slices), this.rows);
+    return engine.borrow(() => use({ codes: decode(part.slices), gaps: decode([part.gaps]) as Uint8Array }));
+  }
+
+  async values(position: number): Promise<Values> {
+    const part = this.column(position);
+    return this.withCodes(part, await this.translator(part));
+  }
+
+  /** A function from codes of a column to its values, in new arrays. */
+  async translator(part: ColumnPart): Promise<(coded: Coded) => Values> {
+    const { engine, file } = this.share;
+    const column = file.catalog.columns[part.position];
+    // Such a part may be older than its column's type.
+    if (part.gaps.rootCount === this.segment.rows) return ({ gaps }) => gapsOnly(column, gaps.length);
+    const empty = concatenate(column, []);
+    if (empty.kind === "text") {
+      const dictionary = { ...(await this.dictionary(part)), name: column.name, missing: column.missing };
+      return ({ codes, gaps }) => {
+        const rows = new Uint32Array(codes as Codes);
+        for (let row = 0; row < rows.length; row++) rows[row] += 1 - gaps[row];
+        return pickRows(dictionary, rows);
+      };
+    }
+    const factor = empty.kind === "wide" ? 10n ** BigInt(column.decimals - part.scale) : 1n;
+    return ({ codes, gaps }) =>
+      engine.borrow(() => {
+        const keys = engine.arena.allocate(BigInt64Array, codes.length);
+        const source = [engine.hold(codes), codes.BYTES_PER_ELEMENT, codes.length] as const;
+        engine.kernel.codesToKeys(keys.byteOffset, ...source, part.base * factor, part.step * factor);
+        if (empty.kind === "wide") return { ...empty, values: keys.slice(), gaps: gaps.slice() };
+        const divisor = part.encoding === "float" ? 0 : powerOfTen(part.scale);
+        engine.kernel.keysToNumbers(keys.byteOffset, engine.hold(gaps), keys.length, divisor);
+        return { ...empty, values: new Float64Array(keys.slice().buffer) };
+      });
+  }
+
+  /** The cells that occur in a column, each once. */
+  async distinct(part: ColumnPart): Promise<Distinct> {
+    const { engine } = this.share;
+    const bits = keyBits(part);
+    if (bits.length > TABLE_BITS) return this.withCodes(part, (coded) => this.hashed(coded));
+    await this.prepare(ALL, bits);
+    const keys = engine.borrow(() => occurring(engine.tally(bits, ALL, this.rows)));
+    const lookUp = async (map: Codes): Promise<Codes> => {
+      const byKey = new (map.constructor as Uint8ArrayConstructor)(2 ** bits.length);
+      for (let index = 0; index < keys.length; index++) byKey[keys[index]] = map[index];
+      await this.prepare(ALL, bits);
+      return engine.borrow(() => engine.recode(engine.decode(bits, this.rows) as Codes, byKey).slice());
+    };
+    return { ...splitKeys(part, keys), lookUp };
+  }
+
+  /** The rows whose byte is 1, for what no combination of slices expresses. */
+  derive(passes: Uint8Array): Expression {
+    const { engine } = this.share;
+    const whole = new Uint8Array(this.segment.rows);
+    whole.set(passes, this.rows.from);
+    return engine.borrow(() => {
+      const [slice] = engine.slice(whole, 1);
+      const leaves = engine.leavesOf(slice).slice();
+      slice.address = 0;
+      slice.load = (into) => into.set(leaves);
+      return literal(slice);
+    });
+  }
+
+  private hashed({ codes, gaps }: Coded): Distinct {
+    const { engine } = this.share;
+    const width = codes.BYTES_PER_ELEMENT;
+    const offsets = engine.arena.allocate(Uint32Array, codes.length + 1);
+    for (let row = 0; row < offsets.length; row++) offsets[row] = row * width;
+    const found = distinctCells(engine, { bytes: bytesOf(codes), offsets });
+    // Ids count from 1, which leaves 0 for the gap. A gap's code is 0, so that code may occur in gaps alone.
+    const ids = found.ids.slice();
+    const used = new Uint32Array(found.cells.offsets.length);
+    for (let row = 0; row < ids.length; row++) {
+      if (gaps[row]) ids[row] = 0;
+      used[ids[row]] = 1;
+    }
+    const all = new (codes.constructor as Uint32ArrayConstructor)(used.length);
+    bytesOf(all).set(found.cells.bytes.subarray(0, (used.length - 1) * width), width);
+    const kept = occurring(used);
+    const lookUp = async (map: Codes): Promise<Codes> => {
+      const byId = new (map.constructor as Uint8ArrayConstructor)(used.length);
+      for (let index = 0; index < kept.length; index++) byId[kept[index]] = map[index];
+      return engine.borrow(() => engine.recode(ids, byId).slice());
+    };
+    return { codes: takeRows(all, kept), gaps: new Uint8Array(kept.length).fill(used[0], 0, 1), lookUp };
+  }
+
+  private read(position: number, block: Block, into: Uint8Array): Promise<void> {
+    const { file } = this.share;
+    return file.read(this.segment, block, into, () => `column ${quoted(file.catalog.columns[position].name)}`);
+  }
+}
