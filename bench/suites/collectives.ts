@@ -6,6 +6,7 @@ import { compiledLoops } from "./collectives/c-loops.ts";
 import { type Cell, Contender } from "./collectives/contender.ts";
 import { type Outcome, race } from "./collectives/race.ts";
 
+const WARM_UP_MILLISECONDS = 3000;
 const SIZES = [8, 2 ** 10, 2 ** 16, 2 ** 20, 2 ** 24];
 const HEADLINE: Operation[] = ["pingpong", "broadcast", "allreduce", "alltoall"];
 const OTHERS: Operation[] = ["reduce", "scatter", "gather", "allgather", "reduceScatter", "scan", "exscan"];
@@ -59,11 +60,20 @@ async function startContenders(bench: Bench, { ranks, arrays, withoutC }: Case):
 const geometricMean = (values: number[]): number =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
+/** Lets V8 compile every path first. Its threads would otherwise slow Tutti's turns, and the peers' too. */
+async function warmUp(contender: Contender, cells: Cell[]): Promise<void> {
+  const end = performance.now() + WARM_UP_MILLISECONDS;
+  while (performance.now() < end) {
+    for (const cell of cells) if (cell.bytes <= 2 ** 20) await contender.calibrate(cell);
+  }
+}
+
 async function runCase(bench: Bench, benchCase: Case): Promise<void> {
   const contenders = await startContenders(bench, benchCase);
   try {
     // Nothing is timed while another contender is still starting.
     await Promise.all(contenders.map((contender) => contender.time({ operation: "barrier", bytes: 8 }, 2)));
+    await warmUp(contenders[0], benchCase.cells);
     const outcomes: Outcome[] = [];
     for (const cell of benchCase.cells) outcomes.push(await race(contenders, cell, 2 * bench.settings.repeats + 1));
 

@@ -4,7 +4,7 @@ import { type Arrays, Buffers, type Operation, roundsFor, timeRounds } from "./l
 
 const BATCH_MILLISECONDS = 20;
 /** A new path runs slowly until the engine has compiled it, which takes about this long. */
-const WARM_UP_MILLISECONDS = 200;
+const WARM_UP_MILLISECONDS = 300;
 
 export interface CollectivesRequest {
   readonly operations: readonly Operation[];
