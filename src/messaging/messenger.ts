@@ -162,7 +162,7 @@ export class Messenger implements Work, InboxListener, SendCounter {
     unmatched.add(message);
     if (message.accepted) return;
     if (message.eager) this.hold(message);
-    else this.offers.push(message);
+    else this.rememberOffer(message);
   }
 
   onComplete(message: Message): void {
@@ -201,6 +201,11 @@ export class Messenger implements Work, InboxListener, SendCounter {
     }
     if (claim === Claim.Look) this.watch(message, receive);
     return claim !== Claim.Look;
+  }
+
+  private rememberOffer(message: Message): void {
+    while (this.offers.first?.accepted) this.offers.shift();
+    this.offers.push(message);
   }
 
   private watch(message: Message, probe: Receive): void {

@@ -27,10 +27,11 @@ export async function communicatorsOf(world) {
   return [world.dup(), await world.split(world.rank % 2, -world.rank), await world.cartesian([0, 0])];
 }
 
+/** The destination and the source. */
+export const shiftPeers = ({ rank, size }, { root }) => [(rank + root) % size, (rank + size - (root % size)) % size];
+
 async function shift(comm, step) {
-  const [dest, source] = [comm.rank + step.root, comm.rank + comm.size * 1000 - step.root].map(
-    (rank) => rank % comm.size,
-  );
+  const [dest, source] = shiftPeers(comm, step);
   const received = await comm.sendrecv(inputOf(step)(comm.rank, 0), dest, source, { tag: step.tag });
   assert.deepEqual(received, inputOf(step)(source, 0), JSON.stringify(step));
 }

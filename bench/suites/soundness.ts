@@ -1,0 +1,65 @@
+// What no speed may cost: the same results as mpi4py, flat memory, and an idle core while waiting.
+import { join } from "node:path";
+import { inputOf, randomSteps } from "../../test/comm/random-programs.ts";
+import { absent, type Bench, dataFile, mpirun, python, runCommand, tutti } from "../frame/index.ts";
+
+const TRANSPORTS = ["auto", "zeromq"];
+const STEPS = 300;
+
+async function output(command: string[]): Promise<string> {
+  return (await runCommand(command)).stdout.trim();
+}
+
+function runTutti(ranks: number, transport: string, program: string, ...args: (string | number)[]): Promise<string> {
+  return output(
+    tutti("run", "-n", ranks, "--transport", transport, join(import.meta.dirname, "soundness", program), ...args),
+  );
+}
+
+function stepsFile(ranks: number): Promise<string> {
+  const everyRank = [...Array(ranks).keys()];
+  const withInputs = randomSteps(ranks, STEPS, [0, 1, 7, 7, 300, 300, 9001]).map((step) => ({
+    ...step,
+    inputs: everyRank.map((rank) =>
+      everyRank.map((part) => Buffer.from(inputOf(step)(rank, part).buffer).toString("base64")),
+    ),
+  }));
+  return dataFile(`random-steps-${STEPS}-${ranks}.json`, () => [JSON.stringify(withInputs)]);
+}
+
+async function agreement(bench: Bench, title: string): Promise<void> {
+  const missing = absent(["mpirun", "ompi_info", "python:mpi4py", "python:numpy"]);
+  if (missing.length > 0) return bench.note(`mpi4py is absent: ${missing.join(", ")}`);
+  for (const ranks of [2, 3, 5]) {
+    const file = await stepsFile(ranks);
+    const wanted = await output(mpirun(ranks, ...python("random_programs.py", file)));
+    for (const transport of TRANSPORTS) {
+      const digests = await runTutti(ranks, transport, "random-programs.ts", file);
+      if (digests !== wanted)
+        throw new Error(`${ranks} ranks over ${transport} gave ${digests}, but mpi4py gave ${wanted}`);
+    }
+  }
+  bench.note(`${title}: ${STEPS} calls give the same bytes on 2, 3 and 5 ranks, over both transports.`);
+}
+
+export default async function (bench: Bench): Promise<void> {
+  if (bench.wants("Agreement with mpi4py")) await agreement(bench, "Agreement with mpi4py");
+  if (bench.wants("Resident MiB")) {
+    const rows: string[][] = [];
+    for (const [work, count] of [
+      ["messages", 1e7],
+      ["communicators", 1e3],
+      ["communicators", 1e5],
+    ] as const) {
+      const figures = await runTutti(2, "auto", "footprint.ts", work, bench.scaled(count));
+      rows.push([`${bench.scaled(count).toLocaleString("en")} ${work}`, ...figures.split(" ")]);
+    }
+    bench.table("Resident MiB of a rank", ["After", "20%", "40%", "60%", "80%", "100%"], rows);
+  }
+  if (bench.wants("Waiting")) {
+    const rows: string[][] = [];
+    for (const transport of TRANSPORTS)
+      rows.push([transport, await runTutti(2, transport, "footprint.ts", "waiting", 3000)]);
+    bench.table("Waiting three seconds", ["Transport", "% of a core"], rows);
+  }
+}
