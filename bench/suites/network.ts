@@ -16,6 +16,7 @@ const RANKS = 4;
 const MEBIBYTE = 2 ** 20;
 /** Enough for V8 to have compiled the path of a message. */
 const WARM_UP_ROUNDS = 10_000;
+const WARM_UP_LARGE_ROUNDS = 40;
 
 /** At 1 Gbit/s, where a 1,514-byte Ethernet frame holds 1,448 bytes of a TCP stream. */
 const linkMicroseconds = (bytes: number): number => ((bytes * 8) / 1000) * (1514 / 1448);
@@ -68,6 +69,8 @@ const twoPlaces = (ratio: number): string => ratio.toFixed(2);
 async function large(bench: Bench, contenders: Contender[]): Promise<void> {
   const rows: string[][] = [];
   for (const cell of LARGE) {
+    const warmUp = cell.operation === "alltoall" ? 2 : WARM_UP_LARGE_ROUNDS;
+    for (const contender of contenders) await contender.time(cell, warmUp);
     // One round for each root.
     const rounds = cell.crossing > 4 * MEBIBYTE ? 2 : RANKS;
     const { microseconds, ratios } = await race(contenders, cell, bench.settings.repeats, rounds);

@@ -10,6 +10,9 @@ const SPIN_TIME = 0.01;
 const YIELD_TIME = 2;
 /** About a round trip between hosts. Waking from sleep would add a third to it. */
 const DISTANT_YIELD_TIME = 0.3;
+const HOGGED_TIME = 0.7;
+/** After losing the core for that long, a rank does not yield for this many times as long. */
+const ABSTENTION = 20;
 /** Linux charges a rank for yielding and rewards it for sleeping, which matters when others want its core. */
 const CONTENDED_YIELD_TIME = 0.2;
 const TURN_WHILE_WAITING = 0.25;
@@ -43,6 +46,7 @@ export class Progress {
   private idleSince = 0;
   private lastTurn = 0;
   private lastReading = 0;
+  private crowdedUntil = 0;
   private callsPerReading = 1;
   private callsUntilReading = 1;
   /** Set while results are held back so that the event loop gets its turn. */
@@ -159,12 +163,17 @@ export class Progress {
     const now = performance.now();
     const moved = this.work.poll();
     if (moved || this.idleSince === 0) this.idleSince = now;
-    else this.core.yield();
     const idle = now - this.idleSince;
     if (idle > 0) this.work.onStall(idle);
     const fetching = this.core.canYield && this.transports.every((transport) => transport.fetch?.() ?? true);
-    const patience = fetching ? DISTANT_YIELD_TIME : 0;
-    if ((moved || idle < patience) && now - this.lastTurn < TURN_WHILE_BUSY) this.queueStep();
+    const hopeful = fetching && idle < DISTANT_YIELD_TIME && now >= this.crowdedUntil;
+    if (hopeful && idle > 0) {
+      this.core.yield();
+      // A busy thread keeps a core that is yielded to it for its whole slice, but gives way to one that wakes.
+      const away = performance.now() - now;
+      if (away > HOGGED_TIME) this.crowdedUntil = now + ABSTENTION * away;
+    }
+    if ((moved || hopeful) && now - this.lastTurn < TURN_WHILE_BUSY) this.queueStep();
   }
 
   private keepsSpinning(): boolean {
