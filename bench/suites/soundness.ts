@@ -1,9 +1,9 @@
 // What no speed may cost: the same results as mpi4py, flat memory, and an idle core while waiting.
 import { join } from "node:path";
-import { inputOf, randomSteps } from "../../test/comm/random-programs.ts";
-import { absent, type Bench, dataFile, mpirun, python, runCommand, tutti } from "../frame/index.ts";
+import { absent, type Bench, dataFile, mpirun, python, ROOT, runCommand, tutti } from "../frame/index.ts";
 
 const TRANSPORTS = ["auto", "zeromq"];
+const FOOTPRINT = "bench/suites/soundness/footprint.ts";
 const STEPS = 300;
 
 async function output(command: string[]): Promise<string> {
@@ -11,20 +11,12 @@ async function output(command: string[]): Promise<string> {
 }
 
 function runTutti(ranks: number, transport: string, program: string, ...args: (string | number)[]): Promise<string> {
-  return output(
-    tutti("run", "-n", ranks, "--transport", transport, join(import.meta.dirname, "soundness", program), ...args),
-  );
+  return output(tutti("run", "-n", ranks, "--transport", transport, join(ROOT, program), ...args));
 }
 
-function stepsFile(ranks: number): Promise<string> {
-  const everyRank = [...Array(ranks).keys()];
-  const withInputs = randomSteps(ranks, STEPS, [0, 1, 7, 7, 300, 300, 9001]).map((step) => ({
-    ...step,
-    inputs: everyRank.map((rank) =>
-      everyRank.map((part) => Buffer.from(inputOf(step)(rank, part).buffer).toString("base64")),
-    ),
-  }));
-  return dataFile(`random-steps-${STEPS}-${ranks}.json`, () => [JSON.stringify(withInputs)]);
+async function stepsFile(ranks: number): Promise<string> {
+  const steps = await runTutti(1, "auto", "test/comm/print-steps.ts", ranks, STEPS);
+  return dataFile(`random-steps-${STEPS}-${ranks}.json`, () => [steps]);
 }
 
 async function agreement(bench: Bench, title: string): Promise<void> {
@@ -34,7 +26,7 @@ async function agreement(bench: Bench, title: string): Promise<void> {
     const file = await stepsFile(ranks);
     const wanted = await output(mpirun(ranks, ...python("random_programs.py", file)));
     for (const transport of TRANSPORTS) {
-      const digests = await runTutti(ranks, transport, "random-programs.ts", file);
+      const digests = await runTutti(ranks, transport, "test/comm/digest-program.ts", file);
       if (digests !== wanted)
         throw new Error(`${ranks} ranks over ${transport} gave ${digests}, but mpi4py gave ${wanted}`);
     }
@@ -51,7 +43,7 @@ export default async function (bench: Bench): Promise<void> {
       ["communicators", 1e3],
       ["communicators", 1e5],
     ] as const) {
-      const figures = await runTutti(2, "auto", "footprint.ts", work, bench.scaled(count));
+      const figures = await runTutti(2, "auto", FOOTPRINT, work, bench.scaled(count));
       rows.push([`${bench.scaled(count).toLocaleString("en")} ${work}`, ...figures.split(" ")]);
     }
     bench.table("Resident MiB of a rank", ["After", "20%", "40%", "60%", "80%", "100%"], rows);
@@ -59,7 +51,7 @@ export default async function (bench: Bench): Promise<void> {
   if (bench.wants("Waiting")) {
     const rows: string[][] = [];
     for (const transport of TRANSPORTS)
-      rows.push([transport, await runTutti(2, transport, "footprint.ts", "waiting", 3000)]);
+      rows.push([transport, await runTutti(2, transport, FOOTPRINT, "waiting", 3000)]);
     bench.table("Waiting three seconds", ["Transport", "% of a core"], rows);
   }
 }

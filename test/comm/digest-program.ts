@@ -1,9 +1,9 @@
-// Runs the steps in a file and prints a digest of every rank's results, as `random_programs.py` does with mpi4py.
+// Runs the steps in a file and prints a digest of the results, for `npm run bench` to compare with mpi4py.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { init } from "tutti";
-import { argumentFor, invoke } from "../../../test/comm/oracle.ts";
-import { communicatorsOf, inputOf, shiftPeers } from "../../../test/comm/random-programs.ts";
+import { argumentFor, invoke } from "./oracle.ts";
+import { communicatorsOf, inputOf, shiftPeers } from "./random-programs.ts";
 
 const world = await init();
 const communicators = await communicatorsOf(world);
