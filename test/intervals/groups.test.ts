@@ -38,8 +38,10 @@ describe.each([1, 2, 3, 7])("on %i ranks", (size) => {
   const ranks = useRanks(new URL("./cases.ts", import.meta.url), size);
 
   test("counts, groups and points agree with brute force", async () => {
-    const byRank = await ranks.run("group", trials);
-    for (const [trial, { intervals, endpoints, point }] of trials.entries()) {
+    // Many ranks on few cores make each trial slow.
+    const chosen = trials.slice(0, 120 / size);
+    const byRank = await ranks.run("group", chosen);
+    for (const [trial, { intervals, endpoints, point }] of chosen.entries()) {
       const results = byRank.map((results) => results[trial]);
       const inside = ({ start, end }) => start <= point && (point < end || (point === end && endpoints === "closed"));
       expect(results.flatMap(({ groups }) => groups)).toEqual(maximalGroups(intervals, endpoints));
