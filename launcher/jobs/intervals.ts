@@ -1,14 +1,9 @@
 import { ENDPOINTS, groupTable, type IntervalReport } from "../../src/jobs/intervals/index.ts";
-import { describeRead, openTable } from "../../src/table/index.ts";
+import { counted, describeRead, openTable } from "../../src/table/index.ts";
 import { textTable } from "../text-table.ts";
 import { defineJob, fileArgument, inputOptions, outputOptions } from "./job.ts";
 
 const MEMBERS_IN_A_LINE = 8;
-
-function counted(count: number, noun: string): string {
-  // `toLocaleString` would spend 15 ms loading a locale.
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 function cells(values: unknown[]): string[] {
   return values.map((value) => String(value ?? ""));
