@@ -1,5 +1,6 @@
 // Small values use recursive doubling: log n exchanges of b bytes. Partners order their operands alike, so all ranks
 // get the same bits.
+// So do two ranks of one host, for as long as the vector fits the cache.
 // Large vectors use a ring: each rank reduces one n-th and passes it round, which moves 2b bytes a rank whatever n is.
 // Across hosts, each host first reduces to its first rank, and only those take part. A large vector does so
 // in blocks, several at once, so that the links stay busy while hosts reduce and while a ring's step turns round.
@@ -7,11 +8,12 @@
 import { copyArray, deliver, overlap } from "../messaging/arrays.ts";
 import { byteSize, type Packed, type TypedArray } from "../messaging/values.ts";
 import { spread } from "./broadcast.ts";
-import type { Call } from "./call.ts";
+import { after, type Call } from "./call.ts";
 import { climb, collect } from "./reduce.ts";
 import type { Reduction } from "./reduction.ts";
 import { segmentsOf } from "./segments.ts";
 import { choose, limits } from "./selection.ts";
+import { borrow, giveBack } from "./spare.ts";
 
 type Target = TypedArray | undefined;
 
@@ -68,10 +70,14 @@ function exchange(call: Call, partner: number, reduction: Reduction, own: Packed
   const peerFirst = partner < call.group.rank;
   if (sending === undefined) return call.fold(partner, reduction, own, target, peerFirst);
   // What is still being sent may not be overwritten.
-  const scratch = target !== undefined && overlap(own as TypedArray, target) ? reduction.newScratch() : target;
-  return Promise.all([call.fold(partner, reduction, own, scratch, peerFirst), sending]).then(([result]) => {
-    if (scratch !== target) copyArray(target!, scratch!);
-    return target ?? result;
+  if (target === undefined || !overlap(own as TypedArray, target)) {
+    return after(sending, call.fold(partner, reduction, own, target, peerFirst));
+  }
+  const scratch = borrow(reduction.vectorType, target.length);
+  return after(sending, call.fold(partner, reduction, own, scratch, peerFirst)).then(() => {
+    copyArray(target, scratch);
+    giveBack(scratch);
+    return target;
   });
 }
 

@@ -12,6 +12,8 @@ export const limits = {
   segmentBytes: 128 * 1024,
   /** From here on, an allreduce has each rank reduce only its share. */
   ringBytesPerRank: 8 * 1024,
+  /** Two ranks of one host move no more by exchanging whole vectors, and meet once instead of twice. */
+  exchangedBytes: 2048 * 1024,
   /** A ring's share is taken this much at a time within a host, to stay in the cache. */
   ringShareBytes: 128 * 1024,
   /** How many blocks of an allreduce are under way between hosts at once. */
@@ -25,7 +27,10 @@ export const choose = {
   /** Whether a value can pass through a third rank on its way from the root, so that segments can pay. */
   relays: (group: Group): boolean => group.size > (group.spansHosts ? 2 : 3),
   segments: (bytes: number): boolean => bytes > limits.wholeBytes,
-  ring: (group: Group, bytes: number): boolean => bytes >= limits.ringBytesPerRank * group.size,
+  ring: (group: Group, bytes: number): boolean =>
+    group.size === 2 && !group.spansHosts
+      ? bytes > limits.exchangedBytes
+      : bytes >= limits.ringBytesPerRank * group.size,
   bundles: (group: Group): boolean => group.size > limits.directRanks,
   bundledPart: (bytes: number): boolean => bytes <= limits.bundledBytes,
 };

@@ -3,6 +3,7 @@ import { fitted, freshArray } from "./arrays.ts";
 import { Direct, type DirectCopy } from "./direct-copy.ts";
 import { Flow } from "./flow.ts";
 import { Kind, Word } from "./frames.ts";
+import { IdTable } from "./id-table.ts";
 import type { Memory } from "./memory.ts";
 import { Message } from "./message.ts";
 import type { Outbox } from "./outbox.ts";
@@ -23,7 +24,7 @@ export class Inbox {
   private nextId = 0;
   private creditOwed = 0;
   /** Messages whose payload is on its way. */
-  private readonly arriving = new Map<number, Message>();
+  private readonly arriving = new IdTable<Message>();
 
   constructor(
     private readonly peer: number,
@@ -36,11 +37,11 @@ export class Inbox {
   ) {}
 
   get arrivingMessages(): Message[] {
-    return [...this.arriving.values()];
+    return this.arriving.toArray();
   }
 
   get isExpecting(): boolean {
-    return this.arriving.size > 0;
+    return !this.arriving.isEmpty;
   }
 
   /** Handles the next frame, if there is one. */
@@ -88,12 +89,12 @@ export class Inbox {
     if (kind === Kind.Offer)
       message.offer = { senderIsIdle: words[header + Word.Argument] === 1, place: this.takePlace() };
     this.listener.onHeader(message);
-    if (kind === Kind.Eager && !this.takePiece(message)) this.arriving.set(message.id, message);
+    if (kind === Kind.Eager && !this.takePiece(message)) this.arriving.add(message);
   }
 
   private takeFollowUp(kind: Kind, argument: number): void {
     if (kind === Kind.Data) {
-      if (this.takePiece(this.arriving.get(argument)!)) this.arriving.delete(argument);
+      if (this.takePiece(this.arriving.get(argument))) this.arriving.take(argument);
       return;
     }
     const place = this.takePlace();
@@ -101,7 +102,7 @@ export class Inbox {
     else if (kind === Kind.Share) this.outbox.onShare(argument, place);
     else if (kind === Kind.Taken) this.outbox.onTaken(argument);
     else if (kind === Kind.Credit) this.outbox.onCredit(argument);
-    else this.onWritten(argument);
+    else this.finish(this.arriving.take(argument));
   }
 
   private takePlace(): number {
@@ -140,7 +141,7 @@ export class Inbox {
       this.outbox.notify(Kind.Taken, message.id);
     }
     if (complete) this.finish(message);
-    else this.arriving.set(message.id, message);
+    else this.arriving.add(message);
   }
 
   /** Says whether the payload is complete, which it is not while the sender copies its half. */
@@ -160,12 +161,6 @@ export class Inbox {
     const pulled = direct.pull(place, type, target, direct.half(bytes, true));
     // The sender may have gone on to other work, and then we do not wait for it.
     return baton.takeBack() && pulled && direct.pull(place, type, target, direct.half(bytes, false));
-  }
-
-  private onWritten(id: number): void {
-    const message = this.arriving.get(id)!;
-    this.arriving.delete(id);
-    this.finish(message);
   }
 
   private finish(message: Message): void {

@@ -77,6 +77,20 @@ export class Memory {
 
   /** Sets `count` elements of `target` from `first` on to `own op peer`, where the peer's are at `address`. */
   combine(terms: Combination, first: number, count: number, address: number): void {
+    const { type, op, own, target } = terms;
+    if (type === Type.Float64 && op === 0 && own.length < Least.ElementsToCopy) {
+      // A few sums, the commonest reduction of all, take less time than getting to the kernel does.
+      for (let index = 0; index < count; index++) {
+        const sum = (own[first + index] as number) + this.floats[(address >> 3) + index];
+        // The engine may swap the operands, so the bits of a NaN must not depend on them.
+        target[first + index] = Number.isNaN(sum) ? Number.NaN : sum;
+      }
+    } else {
+      this.combineInKernel(terms, first, count, address);
+    }
+  }
+
+  private combineInKernel(terms: Combination, first: number, count: number, address: number): void {
     this.kernel ??= this.arena.load(reduceKernel, false);
     const { type, op, own, target, peerFirst } = terms;
     const shift = ELEMENT_SHIFT[type];

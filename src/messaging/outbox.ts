@@ -3,6 +3,7 @@ import type { DirectCopy } from "./direct-copy.ts";
 import { Fifo } from "./fifo.ts";
 import { Flow } from "./flow.ts";
 import { type Envelope, Kind, Word, writeCount } from "./frames.ts";
+import { IdTable } from "./id-table.ts";
 import type { Memory } from "./memory.ts";
 import type { Progress } from "./progress.ts";
 import { ELEMENT_SHIFT, type Encoded, type Packed, Type, type TypedArray, typeOf } from "./values.ts";
@@ -66,7 +67,7 @@ export class Outbox {
   private readonly queued = new Fifo<Send>();
   /** These yield to the other queues, so that a large payload delays no other message. */
   private readonly granted = new Fifo<Send>();
-  private readonly offered = new Map<number, Send>();
+  private readonly offered = new IdTable<Send>();
 
   constructor(
     private readonly link: Link,
@@ -99,6 +100,7 @@ export class Outbox {
   }
 
   notify(kind: Kind, argument: number, place: number = 0): void {
+    if (this.backlog === 0 && this.writeNotice(kind, argument, place)) return;
     this.notices.push({ kind, argument, place });
     this.backlog++;
     if (!this.flushNotices()) this.progress.stir();
@@ -109,19 +111,19 @@ export class Outbox {
   }
 
   onGrant(id: number): void {
-    this.granted.push(this.takeOffer(id));
+    this.granted.push(this.offered.take(id));
     this.backlog++;
   }
 
   onShare(id: number, place: number): void {
     const direct = this.direct!;
     if (!direct.neighbour.baton.grab(id)) return;
-    const { type, payload, bytes } = this.offered.get(id)!;
+    const { type, payload, bytes } = this.offered.get(id);
     if (direct.push(place, type, payload as TypedArray, direct.half(bytes, true))) this.notify(Kind.Written, id);
   }
 
   onTaken(id: number): void {
-    this.settle(this.takeOffer(id));
+    this.settle(this.offered.take(id));
   }
 
   /** Writes what the link has room for, and says whether that was anything. */
@@ -140,7 +142,9 @@ export class Outbox {
   }
 
   pendingEnvelopes(): Envelope[] {
-    return [...this.offered.values(), ...this.granted.toArray(), ...this.queued.toArray()].map((send) => send.envelope);
+    return [...this.offered.toArray(), ...this.granted.toArray(), ...this.queued.toArray()].map(
+      (send) => send.envelope,
+    );
   }
 
   private enqueue(envelope: Envelope, packed: Packed): Promise<void> | undefined {
@@ -164,12 +168,17 @@ export class Outbox {
 
   private flushNotices(): boolean {
     for (let notice = this.notices.first; notice !== undefined; notice = this.notices.first) {
-      if (!this.link.reserve(Size.Place)) return false;
-      this.memory.floats[this.link.outPayload >> 3] = notice.place;
-      this.commitAbout(notice.kind, notice.argument);
+      if (!this.writeNotice(notice.kind, notice.argument, notice.place)) return false;
       this.notices.shift();
       this.backlog--;
     }
+    return true;
+  }
+
+  private writeNotice(kind: Kind, argument: number, place: number): boolean {
+    if (!this.link.reserve(Size.Place)) return false;
+    this.memory.floats[this.link.outPayload >> 3] = place;
+    this.commitAbout(kind, argument);
     return true;
   }
 
@@ -181,7 +190,7 @@ export class Outbox {
       while (send.eager && send.bytesSent < send.bytes) if (!this.writePiece(send)) return false;
       this.queued.shift();
       this.backlog--;
-      if (!send.eager) this.offered.set(send.id, send);
+      if (!send.eager) this.offered.add(send);
       else if (send === newest) this.counter.pendingSends--;
       else this.settle(send);
     }
@@ -255,12 +264,6 @@ export class Outbox {
     this.memory.words[header + Word.Argument] = argument;
     this.link.commit();
     this.framesSent++;
-  }
-
-  private takeOffer(id: number): Send {
-    const send = this.offered.get(id)!;
-    this.offered.delete(id);
-    return send;
   }
 
   private settle(send: Send): void {

@@ -98,7 +98,7 @@ class Writer {
 
   private writeArray(array: unknown[]): boolean {
     // Holes and named properties make the two counts differ.
-    if (array.length > Limit.Items || Object.values(array).length !== array.length) return false;
+    if (array.length > Limit.Items || Object.keys(array).length !== array.length) return false;
     this.put(Mark.Array);
     this.put(array.length);
     for (let index = 0; index < array.length; index++) if (!(index in array && this.write(array[index]))) return false;

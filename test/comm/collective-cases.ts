@@ -202,6 +202,7 @@ export async function withTinyLimits(comm, work) {
     segmentBytes: 64,
     ringBytesPerRank: 1,
     ringShareBytes: 48,
+    exchangedBytes: 20,
     bundledBytes: 50,
     directRanks: 1,
   });

@@ -10,6 +10,7 @@ import type { SharedMemoryTransport, TransportContext } from "../transport.ts";
 import { SharedCore } from "./core.ts";
 import { Heap } from "./heap.ts";
 import { canReach, ProcessNeighbour, type Whereabouts } from "./neighbour.ts";
+import { Pointers } from "./pointers.ts";
 import { loadSystem, PAGE_BYTES, type System, wholePages } from "./system.ts";
 
 /** Where the heap starts in every rank's arena, so that its addresses mean the same to all. */
@@ -90,6 +91,7 @@ class Segment {
     };
 
     const links = new Map<number, RingLink>();
+    const pointers = new Pointers(system);
     const processes = new Map<number, ProcessNeighbour>();
     neighbours.forEach((peer, place) => {
       const memory = openReference(cards[peer]!.memory);
@@ -99,7 +101,7 @@ class Segment {
         const ringBell = (): void => void writeSync(bell, BELL_STROKE);
         const [outgoing, incoming] = [mapRing(memory, ownPlace), mapRing(this.memory, place)];
         links.set(peer, new RingLink(context.arena, outgoing, incoming, this.ringData, ringBell));
-        processes.set(peer, new ProcessNeighbour(system, cards[peer]!.pid, links.get(peer)!));
+        processes.set(peer, new ProcessNeighbour(system, pointers, cards[peer]!.pid, links.get(peer)!));
       }
       closeSync(memory);
     });

@@ -1,4 +1,5 @@
 import type { Baton, Neighbour } from "../transport.ts";
+import type { Pointers } from "./pointers.ts";
 import type { System } from "./system.ts";
 
 /** What a rank tells its neighbours, so that they can try whether they may reach into its memory. */
@@ -18,6 +19,7 @@ export class ProcessNeighbour implements Neighbour {
 
   constructor(
     private readonly system: System,
+    private readonly pointers: Pointers,
     private readonly pid: number,
     readonly baton: Baton,
   ) {
@@ -25,7 +27,7 @@ export class ProcessNeighbour implements Neighbour {
   }
 
   pointerTo(view: ArrayBufferView): number {
-    return this.system.pointerTo(view);
+    return this.pointers.of(view);
   }
 
   read(theirs: number, ours: number, bytes: number): boolean {

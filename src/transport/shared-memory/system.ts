@@ -10,6 +10,7 @@ const O_CLOEXEC = 0x80000;
 const PROT_READ_WRITE = 3;
 const MAP_SHARED_FIXED = 0x11;
 const MADV_REMOVE = 9;
+const MADV_COLLAPSE = 25;
 const PR_SET_PTRACER = 0x59616d61;
 /** The kernel copies less than 2 GiB a call. */
 const LARGEST_COPY = 2 ** 30;
@@ -34,6 +35,8 @@ export interface System {
   view(address: number, bytes: number): ArrayBuffer;
   readonly arenaPointer: number;
   pointerTo(view: ArrayBufferView): number;
+  /** Asks for memory at a pointer to be backed by huge pages. Its contents stay, and a refusal does no harm. */
+  collapse(pointer: number, bytes: number): void;
   /** Lets the processes that share our parent reach into our memory, where the system would allow only ancestors. */
   admitSiblings(): void;
   /** Copies between a pointer in another process and one in ours. */
@@ -91,6 +94,7 @@ export function loadSystem(arena: Arena): System {
     view: (address, bytes) => koffi.view(BigInt(pointer(address)), bytes),
     arenaPointer,
     pointerTo: (view) => Number(koffi.address(view)),
+    collapse: (start, bytes) => void madvise(start, bytes, MADV_COLLAPSE),
     admitSiblings() {
       // An orphan's parent is the first process, whose descendants are everybody.
       if (process.ppid > 1) prctl(PR_SET_PTRACER, process.ppid, 0, 0, 0);
