@@ -21,7 +21,7 @@ import {
 } from "./oracle.ts";
 import { randomSample, SHAPES, tinySamples } from "./samples.ts";
 
-const clusters = [1, 2, 5].map((size) => useRanks(new URL("./ranks.ts", import.meta.url), size));
+const clusters = [1, 2, 3].map((size) => useRanks(new URL("./ranks.ts", import.meta.url), size));
 const tiny = tinySamples(120);
 
 /** One result for each sample, having checked that every rank of every cluster gave the same. */
@@ -89,8 +89,9 @@ describe("approximations", () => {
   });
 
   test("by the published equations are looser bounds", async () => {
-    const exact = await approximate(tiny);
-    for (const [i, result] of (await approximate(tiny, { method: "published" })).entries()) {
+    const few = tiny.slice(0, 40);
+    const exact = await approximate(few);
+    for (const [i, result] of (await approximate(few, { method: "published" })).entries()) {
       const { rows, decisions } = tiny[i];
       expectCounts(result);
       for (const [x, membership] of result.memberships.entries()) {

@@ -43,7 +43,7 @@ export default defineJob({
   },
 
   describe(summary) {
-    const { objects, distinct, certainPositive, possiblePositive, dependency, spoilers } = summary;
+    const { objects, certainPositive, possiblePositive, dependency, spoilers } = summary;
     const rows = Object.entries(summary.classes).map(([label, counts]) => [
       label,
       ...[counts.objects, ...APPROXIMATIONS.map((name) => counts[name])].map(figure),
@@ -56,8 +56,7 @@ export default defineJob({
     return [
       describeInput(summary),
       `\n${textTable(HEADER, rows)}\n`,
-      `Objects: ${figure(objects)}, of which ${figure(distinct)} distinct`,
-      `Positive region: ${figure(certainPositive)} certain, ${figure(possiblePositive)} possible`,
+      `Positive region: ${figure(certainPositive)} certain, ${figure(possiblePositive)} possible, of ${counted(objects, "object")}`,
       `Dependency degree: from ${lower} to ${upper}`,
       ...spoilers.slice(0, SPOILERS_SHOWN).map((spoiler) => describeSpoiler(spoiler, summary.attributes.length)),
       ...(spoilers.length > SPOILERS_SHOWN ? [`--json lists all ${spoilers.length} such rows.`] : []),

@@ -3,6 +3,7 @@ import type { Communicator } from "../../../src/comm/index.ts";
 import { type DecisionTable, readDecisionTable } from "../../../src/jobs/rough/decision-table.ts";
 import { type DiscretizedTable, discretize, parseBinning } from "../../../src/jobs/rough/discretize.ts";
 import { describeRead, openTable, type ReadSummary } from "../../../src/table/index.ts";
+import { counted } from "../../../src/table/values/format.ts";
 import type { Options, OptionValues } from "../../options.ts";
 import { fileArgument, type JobContext } from "../job.ts";
 
@@ -57,12 +58,11 @@ export async function readInput(
   return { table, input };
 }
 
-export function figure(count: number): string {
-  return count.toLocaleString("en");
-}
+export { counted };
 
-export function counted(count: number, one: string, many: string = `${one}s`): string {
-  return `${figure(count)} ${count === 1 ? one : many}`;
+/** With its thousands grouped. */
+export function figure(count: number): string {
+  return counted(count, "").split(" ")[0];
 }
 
 export function braced(items: readonly (string | number)[]): string {

@@ -1,7 +1,8 @@
 import type { Communicator } from "../../comm/index.ts";
-import { blockRange, withDuplicate } from "../../parallel/index.ts";
+import { type Block, blockRange, withDuplicate } from "../../parallel/index.ts";
 import type { OutputBatch } from "../../table/index.ts";
 import { type DecisionTable, labelVector } from "./decision-table.ts";
+import type { DistinctRows } from "./distinct-rows.ts";
 import {
   APPROXIMATIONS,
   type Approximation,
@@ -18,8 +19,6 @@ const BATCH_LABELS = 2 ** 21;
 /** Counts of objects, the same on every rank. */
 export interface ApproximationCounts {
   readonly objects: number;
-  /** Distinct rows, with the gap taken for a value. */
-  readonly distinct: number;
   readonly certainPositive: number;
   readonly possiblePositive: number;
   /** In every world, the decision's degree of dependency on the attributes lies between these. */
@@ -38,21 +37,24 @@ export interface Approximations {
 
 export const MEMBERSHIP_COLUMNS = ["row", "decision", ...APPROXIMATIONS, "certainPositive", "possiblePositive"];
 
-/** Rows by class code: in the class, plainly so, and otherwise in each approximation. Then the two positive regions. */
-function countBlock(comm: Communicator, memberships: Memberships): Float64Array[] {
+function countObjects({ decisions, weights }: DistinctRows, { start, end }: Block, objects: Float64Array): void {
+  for (let tuple = start; tuple < end; tuple++) objects[decisions[tuple]] += weights[tuple];
+}
+
+/** This rank's share of: the two positive regions; and by class its rows, the plain ones, and others in each approximation. */
+function countShare(comm: Communicator, memberships: Memberships): Float64Array[] {
   const { decisions, weights, count } = memberships.rows;
   const size = memberships.labels.length;
-  const [objects, plain, ...inside] = Array.from({ length: 2 + APPROXIMATIONS.length }, () => new Float64Array(size));
+  const [objects, ...inside] = Array.from({ length: 1 + APPROXIMATIONS.length }, () => new Float64Array(size));
+  countObjects(memberships.rows, blockRange(comm, count), objects);
+  const plain = objects.slice();
   const regions = new Float64Array(2);
   const codes = new Uint16Array(size);
-  const { start, end } = blockRange(comm, count);
-  for (let tuple = start; tuple < end; tuple++) {
+  const exceptions = memberships.exceptions();
+  for (let at = comm.rank; at < exceptions.length; at += comm.size) {
+    const tuple = exceptions[at];
     const weight = weights[tuple];
-    objects[decisions[tuple]] += weight;
-    if (memberships.isPlain(tuple)) {
-      plain[decisions[tuple]] += weight;
-      continue;
-    }
+    plain[decisions[tuple]] -= weight;
     for (let index = 0; index < inside.length; index++) {
       const listed = memberships.list(APPROXIMATIONS[index], tuple, codes, 0);
       for (let i = 0; i < listed; i++) inside[index][codes[i]] += weight;
@@ -65,7 +67,7 @@ function countBlock(comm: Communicator, memberships: Memberships): Float64Array[
 
 async function countAll(comm: Communicator, memberships: Memberships): Promise<ApproximationCounts> {
   const { rows, labels } = memberships;
-  const sums = countBlock(comm, memberships).map((counts) => comm.allreduce(counts, "sum"));
+  const sums = countShare(comm, memberships).map((counts) => comm.allreduce(counts, "sum"));
   const [regions, objects, plain, ...inside] = await Promise.all(sums);
   const allPlain = plain.reduce((sum, count) => sum + count, 0);
   const [certainPositive, possiblePositive] = regions.map((count) => count + allPlain);
@@ -78,7 +80,6 @@ async function countAll(comm: Communicator, memberships: Memberships): Promise<A
   const neverCertain = codes.filter((code) => objects[code] > 0 && plain[code] === 0);
   return {
     objects: rows.totalRows,
-    distinct: rows.count,
     certainPositive,
     possiblePositive,
     dependency: { lower: share(certainPositive), upper: share(possiblePositive) },

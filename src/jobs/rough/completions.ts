@@ -1,7 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
-import { blockRange } from "../../parallel/index.ts";
 import { domainOf } from "./decision-table.ts";
-import { type DistinctRows, indicesWhere } from "./distinct-rows.ts";
+import type { DistinctRows } from "./distinct-rows.ts";
 import { writeCode } from "./layout.ts";
 import { bitIn, DecisionSets } from "./search.ts";
 import { TupleSet } from "./tuple-set.ts";
@@ -19,13 +18,10 @@ class CompleteRows {
   readonly set: TupleSet;
   readonly carried: DecisionSets;
 
-  constructor(rows: DistinctRows, compatible: DecisionSets, codes: number) {
+  constructor(rows: DistinctRows, contested: Uint32Array, codes: number) {
     const { decisions } = rows;
     // A row that is compatible with no other decision than its own can force nothing on anyone.
-    const list = indicesWhere(
-      rows.count,
-      (tuple) => compatible.hasOther(tuple, decisions[tuple]) && decisions[tuple] !== 0 && rows.gaps(tuple) === 0,
-    );
+    const list = contested.filter((tuple) => decisions[tuple] !== 0 && rows.gaps(tuple) === 0);
     this.set = new TupleSet(rows.set.layout, list.length);
     const ids = this.set.addMasked(rows.set, list, rows.set.layout.mask(rows.attributes));
     this.carried = new DecisionSets(this.set.size, codes);
@@ -97,19 +93,19 @@ class Completions {
 export async function findForced(
   comm: Communicator,
   rows: DistinctRows,
-  compatible: DecisionSets,
+  contested: Uint32Array,
   codes: number,
   closed: boolean,
 ): Promise<Forced> {
   const forced = { met: new DecisionSets(rows.count, codes), barred: new DecisionSets(rows.count, codes) };
-  const complete = new CompleteRows(rows, compatible, codes);
+  const complete = new CompleteRows(rows, contested, codes);
   if (complete.set.size === 0) return forced;
   const completions = new Completions(rows, complete, forced);
-  const { start, end } = blockRange(comm, rows.count);
-  for (let tuple = start; tuple < end; tuple++) {
-    if (!compatible.hasOther(tuple, rows.decisions[tuple])) continue;
-    if (closed || rows.gaps(tuple) === 0) completions.settle(tuple);
+  if (!closed) {
+    for (const tuple of contested) if (rows.gaps(tuple) === 0) completions.settle(tuple);
+    return forced;
   }
+  for (let i = comm.rank; i < contested.length; i += comm.size) completions.settle(contested[i]);
   await forced.met.unite(comm);
   await forced.barred.unite(comm);
   return forced;

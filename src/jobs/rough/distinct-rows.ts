@@ -1,37 +1,17 @@
 import type { Communicator } from "../../comm/index.ts";
-import type { Codes } from "../../table/index.ts";
-import type { DecisionTable } from "./decision-table.ts";
+import { blockRange } from "../../parallel/index.ts";
+import { sum } from "../../parallel/shuffle.ts";
+import { type Codes, codesFor } from "../../table/index.ts";
+import { type DecisionTable, domainOf } from "./decision-table.ts";
 import { Layout, readCode } from "./layout.ts";
 import { TupleSet } from "./tuple-set.ts";
 
-/** Joins every rank's set in rank order, and renumbers this rank's rows to match. */
-async function unite(comm: Communicator, own: TupleSet, tupleOfRow: Uint32Array): Promise<TupleSet> {
-  const sizes = await comm.allgather(own.size);
-  const united = new TupleSet(
-    own.layout,
-    sizes.reduce((sum, size) => sum + size),
-  );
-  united.makeRoom(Math.max(...sizes, Math.min(sizes[0] + sizes[1], united.weights.length)));
-  const { batch, batchRows, batchWeights, layout } = united;
-  const renumbered = new Uint32Array(own.size);
-  for (const [root, size] of sizes.entries()) {
-    const mine = root === comm.rank;
-    const weights = await comm.broadcast(mine ? own.weights.subarray(0, size) : undefined, { root });
-    for (let start = 0; start < size; start += batchRows) {
-      const end = Math.min(size, start + batchRows);
-      const tuples = mine ? own.tuples.subarray(start * layout.stride, end * layout.stride) : undefined;
-      await comm.broadcast(tuples, { root, into: batch });
-      batchWeights.set(weights.subarray(start, end));
-      const ids = united.addBatch(end - start);
-      if (mine) renumbered.set(ids, start);
-    }
-  }
-  if (comm.rank > 0) renumber(tupleOfRow, renumbered);
-  return united;
-}
+/** Where rows repeat so often, merging the repeats between ranks costs little beside reading them. */
+const ROWS_PER_TUPLE_TO_MERGE = 16;
 
-function renumber(ids: Uint32Array, renumbered: Uint32Array): void {
-  for (let i = 0; i < ids.length; i++) ids[i] = renumbered[ids[i]];
+function renumber(ids: Uint32Array, first: number, renumbered?: Uint32Array): void {
+  if (renumbered) for (let i = 0; i < ids.length; i++) ids[i] = renumbered[first + ids[i]];
+  else if (first > 0) for (let i = 0; i < ids.length; i++) ids[i] += first;
 }
 
 /** The numbers below `count` that pass the test. */
@@ -71,21 +51,22 @@ export class Groups {
 }
 
 /**
- * The distinct rows of the whole table, called tuples, with the gap as one more value. Every rank holds them all, numbered
- * by first appearance, so nothing that is worked out from them can depend on the rank count.
+ * The distinct rows of the whole table, called tuples, with the gap as one more value. Every rank holds them all, in the
+ * order of their first appearance.
  */
 export class DistinctRows {
   readonly count: number;
-  /** By tuple: how many rows it stands for, and their decision. */
+  /** By tuple: how many rows it stands for. */
   readonly weights: Uint32Array;
-  readonly decisions: Codes;
   /** The positions of the conditions. The decision comes after them. */
   readonly attributes: readonly number[];
   private readonly firstBytes: Uint8Array;
+  private classes: Groups | undefined;
 
   private constructor(
     readonly table: DecisionTable,
     readonly set: TupleSet,
+    readonly decisions: Uint16Array,
     /** For this rank's rows. */
     readonly tupleOfRow: Uint32Array,
     /** The rows on lower ranks. */
@@ -95,21 +76,36 @@ export class DistinctRows {
     this.count = set.size;
     this.weights = set.weights.subarray(0, set.size);
     this.attributes = [...table.conditions.keys()];
-    this.decisions = this.column(table.conditions.length);
     this.firstBytes = set.arena.allocate(Uint8Array, set.layout.stride);
     for (const attribute of this.attributes) this.firstBytes[set.layout.fields[attribute].offset] = 255;
   }
 
-  static async of(comm: Communicator, table: DecisionTable): Promise<DistinctRows> {
+  /**
+   * Collective. Each rank hashes only its own rows, so a tuple may be there once for each rank. That changes no set, but
+   * can sway a heuristic: with `canonical` the repeats are merged, and the tuples are the same for any rank count.
+   */
+  static async of(comm: Communicator, table: DecisionTable, canonical: boolean = false): Promise<DistinctRows> {
     const columns = [...table.conditions, table.decision];
     const rows = table.decision.codes.length;
     const uneven = columns.find(({ codes }) => codes.length !== rows);
     if (uneven) throw new RangeError(`column ${uneven.name} has ${uneven.codes.length} values for ${rows} rows`);
-    const own = new TupleSet(new Layout(columns), rows);
-    const tupleOfRow = own.addRows(columns);
-    const set = comm.size === 1 ? own : await unite(comm, own, tupleOfRow);
-    const [firstRow = 0, totalRows] = await Promise.all([comm.exscan(rows, "sum"), comm.allreduce(rows, "sum")]);
-    return new DistinctRows(table, set, tupleOfRow, firstRow, totalRows);
+    const shardRows = await comm.allgather(rows);
+    const totalRows = sum(shardRows);
+    const set = new TupleSet(new Layout(columns), totalRows);
+    const tupleOfRow = set.addRows(columns);
+    if (comm.size > 1) {
+      const sizes = await set.gatherAll(comm);
+      const merges = canonical || ROWS_PER_TUPLE_TO_MERGE * set.size <= totalRows;
+      renumber(tupleOfRow, sum(sizes.slice(0, comm.rank)), merges ? set.mergeRepeats() : undefined);
+    }
+    const decisions = new Uint16Array(set.size);
+    const { start, end } = blockRange(comm, set.size);
+    const blocks = Array.from({ length: comm.size }, (_, rank) => blockRange({ rank, size: comm.size }, set.size));
+    set.readColumn(columns.length - 1, start, decisions.subarray(start, end));
+    await comm.allgather(decisions.subarray(start, end), {
+      into: blocks.map(({ start, end }) => decisions.subarray(start, end)),
+    });
+    return new DistinctRows(table, set, decisions, tupleOfRow, sum(shardRows.slice(0, comm.rank)), totalRows);
   }
 
   code(tuple: number, column: number): number {
@@ -117,13 +113,17 @@ export class DistinctRows {
     return readCode(tuples, tuple * layout.stride, layout.fields[column]);
   }
 
-  /** One column's code for every tuple. */
+  /** One attribute's code for every tuple. */
   column(column: number): Codes {
-    const { tuples, layout } = this.set;
-    const field = layout.fields[column];
-    const codes = new (field.bytes === 1 ? Uint8Array : field.bytes === 2 ? Uint16Array : Uint32Array)(this.count);
-    for (let tuple = 0; tuple < codes.length; tuple++) codes[tuple] = readCode(tuples, tuple * layout.stride, field);
+    const codes = new (codesFor(this.table.conditions[column].labels.length))(this.count);
+    this.set.readColumn(column, 0, codes);
     return codes;
+  }
+
+  /** The tuples that have a decision. */
+  withDecision(code: number): Uint32Array {
+    this.classes ??= new Groups(this.decisions, domainOf(this.table.decision).length);
+    return this.classes.of(code);
   }
 
   /** How many conditions a tuple lacks. */

@@ -1,8 +1,10 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
+import { blockRange } from "../../parallel/index.ts";
+import { partsOf, sum } from "../../parallel/shuffle.ts";
 import { type Forced, findForced } from "./completions.ts";
 import { classLabels, type DecisionTable, fillConstants } from "./decision-table.ts";
-import { DistinctRows } from "./distinct-rows.ts";
+import { DistinctRows, indicesWhere } from "./distinct-rows.ts";
 import { bitIn, type DecisionSets, isCertain, Search } from "./search.ts";
 
 export const APPROXIMATIONS = ["certainLower", "certainUpper", "possibleLower", "possibleUpper"] as const;
@@ -30,6 +32,7 @@ export class Memberships {
     readonly rows: DistinctRows,
     readonly labels: readonly string[],
     readonly compatible: DecisionSets,
+    private readonly contested: Uint32Array,
     private readonly forced: Forced,
     private readonly published: boolean,
   ) {
@@ -37,21 +40,35 @@ export class Memberships {
     for (let code = 1; code < labels.length; code++) this.classBits[code >> 5] |= 1 << code;
   }
 
-  static async of(comm: Communicator, given: DecisionTable, { domain, method }: Semantics): Promise<Memberships> {
+  static async of(
+    comm: Communicator,
+    given: DecisionTable,
+    { domain, method }: Semantics,
+    canonical: boolean = false,
+  ): Promise<Memberships> {
     const closed = domain === "closed";
     if (closed && method === "published") throw new InputError("--method published knows only --domain open");
     const table = closed ? fillConstants(given) : given;
     const labels = classLabels(table);
-    const rows = await DistinctRows.of(comm, table);
+    const rows = await DistinctRows.of(comm, table, canonical);
     const compatible = await new Search(comm, rows, labels.length).compatibleDecisions();
-    const forced = await findForced(comm, rows, compatible, labels.length, closed);
-    return new Memberships(rows, labels, compatible, forced, method === "published");
+    const contested = compatible.contested(rows.decisions, blockRange(comm, rows.count));
+    const sizes = await comm.allgather(contested.length);
+    const allContested = new Uint32Array(sum(sizes));
+    await comm.allgather(contested, { into: partsOf(allContested, sizes) });
+    const forced = await findForced(comm, rows, allContested, labels.length, closed);
+    return new Memberships(rows, labels, compatible, allContested, forced, method === "published");
   }
 
   /** Whether a tuple is in all four approximations of its own class, and in no other. Most are. */
   isPlain(tuple: number): boolean {
     const decision = this.rows.decisions[tuple];
     return decision !== 0 && !this.compatible.hasOther(tuple, decision) && !this.isLeftOut(tuple);
+  }
+
+  /** The tuples that are not plain. */
+  exceptions(): Uint32Array {
+    return this.published ? indicesWhere(this.rows.count, (tuple) => !this.isPlain(tuple)) : this.contested;
   }
 
   /** Writes the codes of the classes in whose approximation a tuple lies, from `out[at]`. Returns where they end. */

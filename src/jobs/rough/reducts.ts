@@ -112,7 +112,7 @@ class Reducer {
 export function reducts(comm: Communicator, table: DecisionTable, options: ReductOptions = {}): Promise<Reducts> {
   return withDuplicate(comm, async (comm) => {
     const codes = classLabels(table).length;
-    const rows = await DistinctRows.of(comm, table);
+    const rows = await DistinctRows.of(comm, table, true);
     const search = new Search(comm, rows, codes);
     const compatible = await search.compatibleDecisions();
     const region = indicesWhere(rows.count, (tuple) => isCertain(compatible, tuple, rows.decisions[tuple]));

@@ -15,15 +15,10 @@ export interface GrownRule {
 /** Every attribute's codes by tuple, and, once asked for, its tuples by code. */
 export class ColumnIndex {
   readonly columns: readonly Codes[];
-  readonly classes: Groups;
   private readonly groups: Groups[] = [];
 
-  constructor(
-    readonly rows: DistinctRows,
-    readonly decisionCodes: number,
-  ) {
+  constructor(readonly rows: DistinctRows) {
     this.columns = rows.attributes.map((attribute) => rows.column(attribute));
-    this.classes = new Groups(rows.decisions, decisionCodes);
   }
 
   having(attribute: number, code: number): Uint32Array {
@@ -58,7 +53,7 @@ export class RuleGrower {
     const decision = this.decisions[seed];
     const known = index.rows.attributes.filter((attribute) => index.columns[attribute][seed] !== 0);
     let chosen: number[] = [];
-    let allies = index.classes.of(decision);
+    let allies = index.rows.withDecision(decision);
     let opponents = this.someOpponents(decision);
     while (opponents.length > 0) {
       const best = this.bestCondition(seed, known, spaced(allies, SAMPLE), spaced(opponents, SAMPLE));

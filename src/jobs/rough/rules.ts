@@ -119,9 +119,9 @@ function byMerit(a: Supported, b: Supported): number {
 /** Collective. Short rules that cover the certain lower approximations, and then what they can of the possible ones. */
 export function rules(comm: Communicator, table: DecisionTable, options: RuleOptions = {}): Promise<Rules> {
   return withDuplicate(comm, async (comm) => {
-    const memberships = await Memberships.of(comm, table, {});
+    const memberships = await Memberships.of(comm, table, {}, true);
     const { rows, labels } = memberships;
-    const index = new ColumnIndex(rows, labels.length);
+    const index = new ColumnIndex(rows);
     const covering = new Covering(comm, index, options.limit ?? DEFAULT_LIMIT, options.minSupport ?? 1);
     const find = async (kind: Rule["kind"], isSeed: (tuple: number) => boolean): Promise<Rule[]> => {
       const found = await covering.cover(indicesWhere(rows.count, isSeed), kind === "certain");

@@ -1,5 +1,5 @@
 import type { Communicator } from "../../comm/index.ts";
-import { type DistinctRows, Groups } from "./distinct-rows.ts";
+import type { DistinctRows } from "./distinct-rows.ts";
 import type { Memberships } from "./memberships.ts";
 import { inTurns } from "./turns.ts";
 
@@ -38,8 +38,8 @@ function fitsAll(rows: DistinctRows, tuple: number, profile: Int16Array): boolea
 }
 
 /** The emptiest tuple that spoils a class, the first of equals, or -1. */
-function emptiest({ rows, compatible }: Memberships, code: number, members: Uint32Array): number {
-  const profile = profileOf(rows, members);
+function emptiest({ rows, compatible }: Memberships, code: number): number {
+  const profile = profileOf(rows, rows.withDecision(code));
   let best = -1;
   let mostGaps = 0;
   for (let tuple = 0; tuple < rows.count; tuple++) {
@@ -56,8 +56,7 @@ function emptiest({ rows, compatible }: Memberships, code: number, members: Uint
 export async function findSpoilers(comm: Communicator, memberships: Memberships, codes: number[]): Promise<Spoiler[]> {
   if (codes.length === 0) return [];
   const { rows, labels } = memberships;
-  const classes = new Groups(rows.decisions, labels.length);
-  const tuples = await inTurns(comm, codes, (code) => emptiest(memberships, code, classes.of(code)));
+  const tuples = await inTurns(comm, codes, (code) => emptiest(memberships, code));
   const distinct = [...new Set(tuples)].filter((tuple) => tuple >= 0);
   const rowsHere = distinct.map((tuple) => rows.tupleOfRow.indexOf(tuple));
   const firstRows = await comm.allreduce(

@@ -1,11 +1,14 @@
+import type { Communicator } from "../../comm/index.ts";
 import { TuttiError } from "../../control/errors.ts";
 import { ARENA_LIMIT, Arena } from "../../kernels/arena.ts";
 import kernel, { type Exports } from "../../kernels/compiled/rough-tuples.ts";
+import { partsOf } from "../../parallel/shuffle.ts";
+import type { Codes } from "../../table/index.ts";
 import type { Attribute } from "./decision-table.ts";
-import { DIGIT_BITS, type Layout } from "./layout.ts";
+import { DIGIT_BITS, type Layout, readCode } from "./layout.ts";
 
 /** A batch stays in the second-level cache between being laid out and being hashed. */
-const BATCH_BYTES = 96 * 1024;
+const BATCH_BYTES = 192 * 1024;
 /** A weight, a hash and at most four slots. */
 const INDEX_BYTES = 24;
 /** What a search of the set takes from its arena: for each tuple, for each byte of one, and besides. */
@@ -17,10 +20,10 @@ export class TupleSet {
   readonly arena: Arena;
   readonly tuples: Uint8Array;
   readonly weights: Uint32Array;
-  /** Tuples to add are put here first, with their weights, which start as 1. */
+  /** Tuples to add are put here first. */
   readonly batch: Uint8Array;
-  readonly batchWeights: Uint32Array;
   readonly kernel: Exports;
+  private readonly ones: Uint32Array;
   private readonly ids: Uint32Array;
   private readonly mostSlots: number;
   private slots = 0;
@@ -40,7 +43,7 @@ export class TupleSet {
     this.tuples = this.arena.allocate(Uint8Array, capacity * stride);
     this.weights = this.arena.allocate(Uint32Array, capacity);
     this.batch = this.arena.allocate(Uint8Array, batchRows * stride);
-    this.batchWeights = this.arena.allocate(Uint32Array, batchRows).fill(1);
+    this.ones = this.arena.allocate(Uint32Array, batchRows).fill(1);
     this.ids = this.arena.allocate(Uint32Array, batchRows + 1);
     this.kernel = this.arena.load(kernel);
     const [hashes, slots] = [capacity, this.mostSlots].map((words) => this.arena.reserve(4 * words));
@@ -49,33 +52,77 @@ export class TupleSet {
   }
 
   get batchRows(): number {
-    return this.batchWeights.length;
+    return this.ones.length;
   }
 
-  /** Spares the set from growing step by step up to `size` tuples. */
-  makeRoom(size: number): void {
+  private checkFits(size: number): void {
+    if (size <= this.weights.length) return;
+    const limit = `the ranks hold over ${this.weights.length} distinct rows, the most that fit at this width`;
+    throw new TuttiError("ERR_TUTTI_LIMIT", `${limit}; use fewer attributes, or --discretize`);
+  }
+
+  private makeRoom(size: number): void {
     if (2 * size <= this.slots) return;
     this.slots = Math.min(Math.max(4 * this.slots, 2 ** Math.ceil(Math.log2(2 * size))), this.mostSlots);
-    this.kernel.resize(this.slots);
+    this.kernel.resize(this.size, this.slots);
   }
 
   /** Adds the first `count` tuples of the batch. Their numbers are valid until the next call. */
-  addBatch(count: number): Uint32Array {
-    if (this.size + count > this.weights.length) {
-      throw new TuttiError(
-        "ERR_TUTTI_LIMIT",
-        `the table has over ${this.size} distinct rows, the most that fit at this width; ` +
-          "use fewer attributes, or --discretize",
+  addBatch(count: number, tuples: Uint8Array = this.batch, weights: Uint32Array = this.ones): Uint32Array {
+    this.checkFits(this.size + count);
+    this.makeRoom(this.size + count);
+    this.size = this.kernel.insert(tuples.byteOffset, count, weights.byteOffset, this.ids.byteOffset);
+    return this.ids.subarray(0, count);
+  }
+
+  /**
+   * Collective. Puts all ranks' tuples end to end, and returns how many each gave. A tuple that several ranks held is now
+   * there as often, so nothing can be added or found before `mergeRepeats`.
+   */
+  async gatherAll(comm: Communicator): Promise<number[]> {
+    const sizes = await comm.allgather(this.size);
+    const own = this.size;
+    this.size = sizes.reduce((sum, size) => sum + size);
+    this.checkFits(this.size);
+    for (const [array, width] of [
+      [this.tuples, this.layout.stride],
+      [this.weights, 1],
+    ] as const) {
+      const into = partsOf(
+        array,
+        sizes.map((size) => size * width),
+      );
+      if (comm.rank > 0) into[comm.rank].set(array.subarray(0, own * width));
+      await comm.allgather(into[comm.rank], { into });
+    }
+    return sizes;
+  }
+
+  /** Makes the tuples distinct again, in place, and returns the new number of each. */
+  mergeRepeats(): Uint32Array {
+    const ids = new Uint32Array(this.size);
+    this.size = 0;
+    this.kernel.resize(0, this.slots);
+    for (let start = 0; start < ids.length; start += this.batchRows) {
+      const count = Math.min(this.batchRows, ids.length - start);
+      ids.set(
+        this.addBatch(count, this.tuples.subarray(start * this.layout.stride), this.weights.subarray(start)),
+        start,
       );
     }
-    this.makeRoom(this.size + count);
-    this.size = this.kernel.insert(this.batch.byteOffset, count, this.batchWeights.byteOffset, this.ids.byteOffset);
-    return this.ids.subarray(0, count);
+    return ids;
   }
 
   /** The number of the tuple at the head of the batch, or -1. */
   findFirst(): number {
     return this.kernel.find(this.batch.byteOffset);
+  }
+
+  /** Fills `codes` with one column of the tuples from `start` on. */
+  readColumn(column: number, start: number, codes: Codes): void {
+    const { tuples, layout } = this;
+    const [field, stride] = [layout.fields[column], layout.stride];
+    for (let i = 0; i < codes.length; i++) codes[i] = readCode(tuples, (start + i) * stride, field);
   }
 
   /** Adds every row of the columns, and returns the number of each row's tuple. */

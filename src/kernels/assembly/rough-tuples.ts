@@ -101,8 +101,9 @@ function slotOf(tuple: usize, hash: u32): usize {
   return slots + 4 * index;
 }
 
-/** Spreads the tuples over `count` slots, a power of two. */
-export function resize(count: u32): void {
+/** Keeps the first `kept` tuples, and spreads them over `count` slots, a power of two. */
+export function resize(kept: u32, count: u32): void {
+  size = kept;
   memory.fill(slots, 0, 4 * (slotMask + 1));
   const mask = count - 1;
   slotMask = mask;
@@ -121,6 +122,12 @@ export function insert(batch: usize, count: usize, batchWeights: usize, ids: usi
   // There is no prefetch instruction, but loads that nothing waits for miss the cache side by side.
   let touched: u32 = 0;
   for (let i: usize = 0; i < count; i++) touched |= load<u32>(slots + 4 * (load<u32>(ids + 4 * i) & mask));
+  for (let i: usize = 0; i < count; i++) {
+    const hash = load<u32>(ids + 4 * i);
+    const slot = load<u32>(slots + 4 * (hash & mask));
+    const id = ((slot & mask) - 1) & (0 - (<u32>(slot != 0) & <u32>((slot ^ hash) <= mask)));
+    touched |= load<u32>(tuples + id * stride) | load<u32>(weights + 4 * id);
+  }
   store<u32>(ids + 4 * count, touched);
 
   for (let i: usize = 0; i < count; i++) {
