@@ -176,6 +176,23 @@ describe("reducts", () => {
     }
   });
 
+  test("of a table with more rows than are sampled are minimal too", async () => {
+    const sample = randomSample("long", {
+      rows: 9000,
+      values: [40, 30, 9, 9, 9, 9],
+      classes: 3,
+      missing: 0,
+      lawful: 1,
+    });
+    sample.rows.push(sample.rows[1].with(4, 99));
+    sample.decisions.push(7);
+    const [[one], [all]] = [
+      await run<Reducts>("reducts", [sample], {}),
+      await run<Reducts>("reducts", [sample], { all: true }),
+    ];
+    expect([one.core, one.reducts, all.reducts]).toEqual([["0", "1", "4"], [["0", "1", "4"]], [["0", "1", "4"]]]);
+  });
+
   test("of over 32 attributes are found, and too many are refused", async () => {
     // Row i differs from the first row in attributes i and 35 + i alone, so a reduct takes one of each pair.
     const rows = [-1, 0, 1, 2, 3, 4].map((i) => Array.from({ length: 40 }, (_, column) => Number(column % 35 === i)));
@@ -188,7 +205,7 @@ describe("reducts", () => {
 });
 
 describe("rules", () => {
-  const samples = [...tiny.slice(0, 60), ...middling, randomSample("rules", SHAPES["mostly lawful"])];
+  const samples = [...tiny.slice(0, 60), ...middling, randomSample("rules", { ...SHAPES["mostly lawful"], rows: 900 })];
 
   test("hold, can spare no condition, and cover all that a rule can", async () => {
     for (const [i, { rules, covered, truncated }] of (await run<Rules>("rules", samples, {})).entries()) {

@@ -65,18 +65,20 @@ export function byWorlds(sample: Sample, closed: boolean) {
 }
 
 export function compatible(a: Value[], b: Value[], attributes = range(a.length)) {
-  return attributes.every((i) => a[i] === b[i] || a[i] === null || b[i] === null);
+  for (const i of attributes) if (a[i] !== b[i] && a[i] !== null && b[i] !== null) return false;
+  return true;
 }
 
 /** The same for an open domain, by comparing all pairs, for tables with too many worlds. */
 export function byPairs(sample: Sample) {
   const { rows, decisions } = sample;
   const classes = domainsOf(sample).at(-1)!;
-  const all = range(rows[0].length);
+  const [all, objects] = [range(rows[0].length), range(rows.length)];
+  const isComplete = rows.map((row) => !row.includes(null));
   return rows.map((row, x) => {
-    const near = range(rows.length).filter((y) => compatible(row, rows[y], all));
-    const same = near.filter((y) => y === x || !(row.includes(null) || rows[y].includes(null)));
-    const [P, C] = [near, same].map((objects) => new Set(objects.map((y) => decisions[y])));
+    const near = objects.filter((y) => compatible(row, rows[y], all));
+    const same = near.filter((y) => y === x || (isComplete[x] && isComplete[y]));
+    const [P, C] = [near, same].map((set) => new Set(set.map((y) => decisions[y])));
     const knownInC = [...C].filter((decision) => decision !== null);
     const where = (test: (k: number) => boolean) => classes.filter(test).map(String);
     return {

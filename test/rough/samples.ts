@@ -54,16 +54,24 @@ export function tinySamples(count: number): Sample[] {
 
 const many = (count: number, values: number) => Array<number>(count).fill(values);
 
-/** Each is large enough for the search to split, and pushes it another way. */
+/** Each pushes the search another way. It splits only lists of over 512 distinct rows. */
 export const SHAPES: Record<string, Shape> = {
-  "coin tosses": { rows: 900, values: many(14, 2), classes: 2, missing: 0.1 },
-  "half the cells missing": { rows: 700, values: many(12, 4), classes: 9, missing: 0.5 },
-  "nearly all cells missing": { rows: 500, values: many(6, 5), classes: 25, missing: 0.85 },
-  "no gaps": { rows: 600, values: many(4, 5), classes: 3, missing: 0, lawful: 0.9 },
-  "mostly lawful": { rows: 900, values: [9, 7, 3, 3, 20], classes: 5, missing: 0.02, lawful: 0.97 },
-  "missing decisions": { rows: 800, values: many(7, 4), classes: 3, missing: 0.05, missingDecisions: 0.6, copies: 0.1 },
-  "codes of two bytes": { rows: 900, values: [600, 2, 5000], classes: 4, missing: 0.04, copies: 0.4 },
-  "a hundred classes": { rows: 600, values: many(5, 4), classes: 100, missing: 0.05, missingDecisions: 0.01 },
+  "coin tosses": { rows: 5000, values: many(24, 2), classes: 2, missing: 0.1 },
+  "half the cells missing": { rows: 3000, values: many(20, 5), classes: 9, missing: 0.5 },
+  "nearly all cells missing": { rows: 2500, values: many(12, 9), classes: 25, missing: 0.8 },
+  "no gaps": { rows: 4000, values: many(6, 5), classes: 3, missing: 0, lawful: 0.9 },
+  "mostly lawful": { rows: 5000, values: [9, 7, 3, 3, 20], classes: 4, missing: 0.02, lawful: 0.97 },
+  "missing decisions": {
+    rows: 4000,
+    values: many(9, 4),
+    classes: 3,
+    missing: 0.05,
+    missingDecisions: 0.6,
+    copies: 0.1,
+  },
+  "codes of two bytes": { rows: 5000, values: [600, 2, 5000], classes: 3, missing: 0.03, copies: 0.3 },
+  "seventy classes": { rows: 3000, values: many(7, 4), classes: 70, missing: 0.05, missingDecisions: 0.001 },
   "classes of two bytes": { rows: 500, values: many(3, 9), classes: 400, missing: 0.03 },
-  "ninety attributes": { rows: 500, values: many(90, 2), classes: 3, missing: 0.3, copies: 0.3 },
+  "ninety attributes": { rows: 2000, values: many(90, 2), classes: 2, missing: 0.3, copies: 0.3 },
+  "few distinct rows": { rows: 1500, values: [3, 3], classes: 2, missing: 0.01, lawful: 1 },
 };

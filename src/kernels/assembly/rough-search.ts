@@ -183,18 +183,17 @@ function join(queries: usize, qCount: u32, candidates: usize, cCount: u32, frame
     const entries = qCount + cCount;
     const shorter = min(qCount, cCount);
     if (mode & TOGETHER) {
-      if (entries <= grain || shorter <= max(SHORT, entries / LOPSIDED)) {
-        return divide(queries, qCount, candidates, cCount, frame, mode);
-      }
+      if (entries <= grain || shorter <= max(SHORT, entries / LOPSIDED)) break;
     } else if (<u64>qCount * <u64>cCount <= FEW_PAIRS + <u64>entries * 2 && entries < SHORT) {
-      return tryAllPairs(queries, qCount, candidates, cCount, mode == MUTUAL);
+      tryAllPairs(queries, qCount, candidates, cCount, mode == MUTUAL);
+      return;
     }
 
     const pairs = min<u32>(12 + entries / 64, 255);
     sample(queries, qCount, candidates, cCount, mode, pairs);
     // Where no query drops out, even a few compatible pairs are too many.
     const isDense = compatiblePairs * (mode & MUTUAL ? 64 : 4) > openPairs;
-    if (isDense && mode & TOGETHER) return divide(queries, qCount, candidates, cCount, frame, mode);
+    if (isDense && mode & TOGETHER) break;
     if (isDense && mode == MUTUAL) {
       join(candidates, cCount, queries, qCount, frame, 0);
       mode = 0;
@@ -206,13 +205,15 @@ function join(queries: usize, qCount: u32, candidates: usize, cCount: u32, frame
       for (let i: u32 = 0; i < PROBES; i++) store<u32>(probes + 4 * i, pick(candidates, cCount));
       tryAllPairs(queries, qCount, probes, PROBES, false);
     } else if (shorter <= SHORT) {
-      return joinByIndex(queries, qCount, candidates, cCount, mode == MUTUAL, openPairs);
+      joinByIndex(queries, qCount, candidates, cCount, mode == MUTUAL, openPairs);
+      return;
     } else {
       const front = split(queries, qCount, candidates, cCount, frame, mode);
       qCount = <u32>(front >> 32);
       cCount = <u32>front;
     }
   }
+  if (mode & TOGETHER && qCount != 0 && cCount != 0) divide(queries, qCount, candidates, cCount, frame, mode);
 }
 
 /**
