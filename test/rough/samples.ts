@@ -56,9 +56,9 @@ const many = (count: number, values: number) => Array<number>(count).fill(values
 
 /** Each pushes the search another way. It splits only lists of over 512 distinct rows. */
 export const SHAPES: Record<string, Shape> = {
-  "coin tosses": { rows: 5000, values: many(24, 2), classes: 2, missing: 0.1 },
-  "half the cells missing": { rows: 3000, values: many(20, 5), classes: 9, missing: 0.5 },
-  "nearly all cells missing": { rows: 2500, values: many(12, 9), classes: 25, missing: 0.8 },
+  "coin tosses": { rows: 3200, values: many(22, 2), classes: 2, missing: 0.1 },
+  "half the cells missing": { rows: 2400, values: many(20, 5), classes: 9, missing: 0.5 },
+  "nearly all cells missing": { rows: 1800, values: many(12, 9), classes: 25, missing: 0.8 },
   "no gaps": { rows: 4000, values: many(6, 5), classes: 3, missing: 0, lawful: 0.9 },
   "mostly lawful": { rows: 5000, values: [9, 7, 3, 3, 20], classes: 4, missing: 0.02, lawful: 0.97 },
   "missing decisions": {

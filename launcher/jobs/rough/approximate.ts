@@ -3,7 +3,7 @@ import { APPROXIMATIONS } from "../../../src/jobs/rough/memberships.ts";
 import { writeTable } from "../../../src/table/index.ts";
 import { textTable } from "../../text-table.ts";
 import { defineJob, inputOptions, outputOptions } from "../job.ts";
-import { braced, counted, describeInput, domainOption, figure, readInput, tableOptions } from "./input.ts";
+import { braced, counted, describeInput, domainOption, figure, readInput, SOLO_BYTES, tableOptions } from "./input.ts";
 
 const SPOILERS_SHOWN = 5;
 const HEADER = ["Class", "Objects", "Certain lower", "Certain upper", "Possible lower", "Possible upper"];
@@ -33,6 +33,7 @@ export default defineJob({
     ...inputOptions,
     ...outputOptions,
   },
+  soloBytes: SOLO_BYTES,
 
   async run(comm, options, context) {
     const { table, input } = await readInput(comm, options, context);

@@ -2,7 +2,7 @@ import { BLOCKER_COLUMNS, type Blocker, explain, type RowReport } from "../../..
 import { writeTable } from "../../../src/table/index.ts";
 import { textTable } from "../../text-table.ts";
 import { defineJob, inputOptions, outputOptions } from "../job.ts";
-import { counted, describeInput, domainOption, readInput, shortened, tableOptions } from "./input.ts";
+import { counted, describeInput, domainOption, readInput, SOLO_BYTES, shortened, tableOptions } from "./input.ts";
 
 function verdict({ row, decision, certainLower, possibleLower, certainPositive, blockerCount }: RowReport): string {
   const others = `${counted(blockerCount, "row")} that cannot be told from it`;
@@ -34,6 +34,7 @@ export default defineJob({
     ...inputOptions,
     ...outputOptions,
   },
+  soloBytes: SOLO_BYTES,
 
   async run(comm, options, context) {
     const { table, input } = await readInput(comm, options, context);

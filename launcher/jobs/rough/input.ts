@@ -10,6 +10,9 @@ import { fileArgument, type JobContext } from "../job.ts";
 /** In a smaller table, a column may well differ in every row without naming the rows. */
 const IDENTIFIER_ROWS = 10;
 
+/** About what one rank reads and searches in the time that it takes to start others. */
+export const SOLO_BYTES = 16 * 2 ** 20;
+
 export const tableOptions = {
   file: fileArgument,
   decision: { type: "column", description: "the decision (default: the last column)" },

@@ -51,7 +51,7 @@ export default defineJob({
   },
 
   describe(summary, { top, limit }) {
-    const stopped = `The search stopped at ${counted(limit, "rule")} of a kind: raise --limit, or try --discretize.`;
+    const stopped = `The search stopped at --limit ${limit}, with objects left to cover: raise it, or try --discretize.`;
     return [
       describeInput(summary),
       ...(["certain", "possible"] as const).map((kind) =>

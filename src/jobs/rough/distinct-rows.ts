@@ -98,7 +98,7 @@ export class DistinctRows {
       const merges = canonical || ROWS_PER_TUPLE_TO_MERGE * set.size <= totalRows;
       renumber(tupleOfRow, sum(sizes.slice(0, comm.rank)), merges ? set.mergeRepeats() : undefined);
     }
-    const decisions = new Uint16Array(set.size);
+    const decisions = set.arena.allocate(Uint16Array, set.size);
     const { start, end } = blockRange(comm, set.size);
     const blocks = Array.from({ length: comm.size }, (_, rank) => blockRange({ rank, size: comm.size }, set.size));
     set.readColumn(columns.length - 1, start, decisions.subarray(start, end));

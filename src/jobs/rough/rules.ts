@@ -9,6 +9,8 @@ import { inTurns } from "./turns.ts";
 
 /** Rules are grown from so many seeds at once. It is fixed so that the rules are the same on any number of ranks. */
 const SEEDS_PER_ROUND = 32;
+/** Seeds that yield no rule take time too, so the limit allows only so many of them for each rule. */
+const BARREN_PER_RULE = 10;
 
 export interface RuleOptions {
   /** Leave out rules of less support. Defaults to 1. */
@@ -74,7 +76,9 @@ class Covering {
     const grower = new RuleGrower(index, certain);
     const step = strideThrough(seeds.length);
     const rules: Supported[] = [];
-    for (let visited = 0, at = 0; visited < seeds.length && rules.length < this.limit; ) {
+    let [visited, at, barren] = [0, 0, 0];
+    const isSpent = (): boolean => rules.length === this.limit || barren >= BARREN_PER_RULE * this.limit;
+    while (visited < seeds.length && !isSpent()) {
       const round: number[] = [];
       for (; visited < seeds.length && round.length < SEEDS_PER_ROUND; visited++, at = (at + step) % seeds.length) {
         if (coverage[seeds[at]] === 0) round.push(seeds[at]);
@@ -83,17 +87,14 @@ class Covering {
         const rule = grower.grow(seed);
         return rule ? [{ ...rule, support: index.rows.weigh(rule.covered) }] : [];
       });
+      barren += grown.filter(({ length }) => length === 0).length;
       for (const rule of grown.flat().sort(byMerit)) {
-        if (coverage[rule.seed] > 0) continue;
-        this.truncated ||= rules.length === this.limit;
-        if (rules.length === this.limit) break;
+        if (coverage[rule.seed] > 0 || rules.length === this.limit) continue;
         this.count(rule, 1);
         rules.push(rule);
       }
-      if (rules.length < this.limit) continue;
-      for (; visited < seeds.length; visited++, at = (at + step) % seeds.length)
-        this.truncated ||= coverage[seeds[at]] === 0;
     }
+    this.truncated ||= isSpent() && seeds.some((seed) => coverage[seed] === 0);
     return this.withoutNeedless(rules.sort(byMerit));
   }
 

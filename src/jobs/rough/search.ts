@@ -2,6 +2,7 @@ import type { Communicator } from "../../comm/index.ts";
 import { TuttiError } from "../../control/errors.ts";
 import kernel, { type Exports } from "../../kernels/compiled/rough-search.ts";
 import type { Block } from "../../parallel/index.ts";
+import { sum } from "../../parallel/shuffle.ts";
 import type { DistinctRows } from "./distinct-rows.ts";
 
 export const MAX_CONFLICTS = 4096;
@@ -38,12 +39,15 @@ export class DecisionSets {
 
   /** The tuples of a block whose decision is missing, or whose set holds another. */
   contested(decisions: Uint16Array, { start, end }: Block): Uint32Array {
-    const others = new Int32Array(end - start);
-    for (const [word, bits] of this.words.entries())
-      addOthers(others, bits.subarray(start, end), decisions.subarray(start, end), word);
+    const [first, isWide] = [this.words[0], this.words.length > 1];
+    const list = new Uint32Array(end - start);
     let count = 0;
-    for (let i = 0; i < others.length; i++) if (others[i] !== 0) others[count++] = start + i;
-    return new Uint32Array(others.buffer, 0, count);
+    for (let tuple = start; tuple < end; tuple++) {
+      const decision = decisions[tuple];
+      const hasOther = isWide ? this.hasOther(tuple, decision) : first[tuple] !== 1 << decision;
+      if (hasOther || decision === 0) list[count++] = tuple;
+    }
+    return list.subarray(0, count);
   }
 
   /** Collective. Leaves on every rank the union of all ranks' sets. */
@@ -52,23 +56,9 @@ export class DecisionSets {
   }
 }
 
-function addOthers(others: Int32Array, bits: Int32Array, decisions: Uint16Array, word: number): void {
-  for (let i = 0; i < others.length; i++) others[i] |= decisions[i] === 0 ? 1 : bits[i] & ~bitIn(word, decisions[i]);
-}
-
 /** The bit of `code` if it lies in that word of a set, and else 0. */
 export function bitIn(word: number, code: number): number {
   return code >> 5 === word ? 1 << code : 0;
-}
-
-function entriesOf(tuples: Uint32Array, decisions: Uint16Array): Uint32Array {
-  const entries = new Uint32Array(tuples.length);
-  for (let i = 0; i < tuples.length; i++) entries[i] = (tuples[i] << 5) | (decisions[tuples[i]] & 31);
-  return entries;
-}
-
-function metAtFirst(decisions: Uint16Array, weights: Uint32Array, tuple: number, word: number): number {
-  return decisions[tuple] !== 0 || weights[tuple] > 1 ? bitIn(word, decisions[tuple]) : 0;
 }
 
 /** Finds compatible tuples: those that agree wherever both are known. The kernel describes how. */
@@ -77,10 +67,11 @@ export class Search {
   private readonly mask: Uint8Array;
   private readonly found: Int32Array;
   private readonly queries: Uint32Array;
-  private readonly candidates: Uint32Array;
+  private readonly entries: Uint32Array;
   private readonly pairs: Uint32Array;
-  /** By decision: its tuples, as the kernel's entries. */
-  private readonly classes: readonly Uint32Array[];
+  /** By decision: how many tuples have it, and where their entries go. */
+  private readonly sizes: Uint32Array;
+  private readonly starts: Uint32Array;
 
   constructor(
     private readonly comm: Communicator,
@@ -93,10 +84,13 @@ export class Search {
     this.mask = arena.allocate(Uint8Array, layout.stride);
     this.found = arena.allocate(Int32Array, count);
     this.queries = arena.allocate(Uint32Array, count);
-    this.candidates = arena.allocate(Uint32Array, count);
+    this.entries = arena.allocate(Uint32Array, count);
     this.pairs = arena.allocate(Uint32Array, 2 * MAX_CONFLICTS);
     const scratch = arena.reserve(this.kernel.scratchBytes(count, layout.stride, comm.size));
-    this.classes = Array.from({ length: codes }, (_, code) => entriesOf(rows.withDecision(code), rows.decisions));
+    this.sizes = arena.allocate(Uint32Array, codes);
+    this.starts = arena.allocate(Uint32Array, codes);
+    this.kernel.attachDecisions(rows.decisions.byteOffset, rows.weights.byteOffset);
+    this.kernel.countClasses(count, this.sizes.byteOffset);
     const { mask, found } = this;
     this.kernel.attach(tuples.byteOffset, count, layout.stride, mask.byteOffset, found.byteOffset, scratch, comm.size);
   }
@@ -111,8 +105,7 @@ export class Search {
     this.mask.set(rows.set.layout.mask(rows.attributes));
     this.kernel.begin(rows.count, comm.rank, comm.size, 0, 0);
     for (const [word, bits] of sets.words.entries()) {
-      this.meetOwn(word);
-      this.searchWord(word);
+      this.searchWord(word, this.listClasses(word, true));
       await comm.allreduce(found, "or", { into: bits });
     }
     return sets;
@@ -123,75 +116,67 @@ export class Search {
    * only `attributes` count. This rank works alone, and every rank would find the same pairs.
    */
   conflicts(tuples: Uint32Array, attributes: readonly number[], limit: number): Uint32Array {
-    const { found, pairs, rows } = this;
+    const { entries, pairs, queries, rows } = this;
     this.mask.set(rows.set.layout.mask(attributes));
     this.kernel.begin(rows.count, 0, 1, pairs.byteOffset, limit);
     let count = 0;
     for (let word = 0; 32 * word < this.codes && count < limit; word++) {
-      found.fill(-1);
-      for (let i = 0; i < tuples.length; i++)
-        found[tuples[i]] = metAtFirst(rows.decisions, rows.weights, tuples[i], word);
-      if (2 * tuples.length > rows.count) count = this.searchWord(word);
-      else
-        count = this.join(
-          this.list(this.queries, [entriesOf(tuples, rows.decisions)]),
-          this.list(this.candidates, this.classesIn(word)),
-          false,
-        );
+      const codes = this.listClasses(word, false);
+      queries.set(tuples);
+      this.kernel.listQueries(queries.byteOffset, tuples.length, word);
+      if (2 * tuples.length > rows.count) count = this.searchWord(word, codes);
+      else count = this.join(queries.subarray(0, tuples.length), entries.subarray(0, this.tuplesIn(codes)), false);
     }
     return pairs.slice(0, 2 * count);
   }
 
-  private meetOwn(word: number): void {
-    const { found } = this;
-    const { decisions, weights } = this.rows;
-    for (let tuple = 0; tuple < found.length; tuple++) found[tuple] = metAtFirst(decisions, weights, tuple, word);
+  private tuplesIn(codes: readonly number[]): number {
+    return sum(codes.map((code) => this.sizes[code]));
   }
 
-  /** The tuples of each decision in a word, or of each outside it; the most numerous first. */
-  private classesIn(word: number, inside: boolean = true): Uint32Array[] {
-    return this.classes
-      .filter(({ length }, code) => length > 0 && (code >> 5 === word) === inside)
-      .sort((a, b) => b.length - a.length);
-  }
-
-  private list(entries: Uint32Array, parts: readonly Uint32Array[]): Uint32Array {
-    let count = 0;
-    for (const part of parts) {
-      entries.set(part, count);
-      count += part.length;
+  /** Lists the tuples by class. Returns the classes that come first: those in one word, from the largest down. */
+  private listClasses(word: number, ask: boolean): number[] {
+    const { entries, rows, sizes, starts } = this;
+    const occurring = [...sizes.keys()].filter((code) => sizes[code] > 0);
+    const inside = occurring.filter((code) => code >> 5 === word).sort((a, b) => sizes[b] - sizes[a]);
+    let end = 0;
+    for (const code of [...inside, ...occurring.filter((code) => code >> 5 !== word)]) {
+      starts[code] = end;
+      end += sizes[code];
     }
-    return entries.subarray(0, count);
+    this.kernel.listClasses(rows.count, word, ask, starts.byteOffset, entries.byteOffset);
+    return inside;
   }
 
+  /** Returns the number of conflicts so far. */
   private join(queries: Uint32Array, candidates: Uint32Array, mutual: boolean): number {
     return this.kernel.search(queries.byteOffset, queries.length, candidates.byteOffset, candidates.length, mutual);
   }
 
-  /** Lets every tuple meet those with a decision in one word. Returns the number of conflicts so far. */
-  private searchWord(word: number): number {
-    const { queries, candidates } = this;
-    if (word === 0) {
-      // Only rows without a decision need to meet their own kind.
-      const undecided = [this.classes[0]];
-      this.join(this.list(queries, undecided), this.list(candidates, undecided), false);
+  /** Lets every tuple meet those with a decision in one word. */
+  private searchWord(word: number, codes: readonly number[]): number {
+    const { entries, queries, sizes, starts } = this;
+    if (word === 0 && sizes[0] > 0) {
+      // Only rows without a decision need to meet their own kind. Listing has left each start at its class's end.
+      const undecided = entries.subarray(starts[0] - sizes[0], starts[0]);
+      queries.set(undecided);
+      this.join(queries.subarray(0, sizes[0]), undecided, false);
     }
-    const classes = this.classesIn(word);
-    this.joinClasses(classes);
-    const outside = this.list(queries, this.classesIn(word, false));
-    return this.join(outside, this.list(candidates, outside.length > 0 ? classes : []), false);
+    const inside = entries.subarray(0, this.tuplesIn(codes));
+    this.joinClasses(codes, inside);
+    return this.join(entries.subarray(inside.length), inside, false);
   }
 
   /** Halves the classes by size, as in a Shannon-Fano code, so that the tuples of a large class are in few joins. */
-  private joinClasses(classes: readonly Uint32Array[]): void {
-    if (classes.length < 2) return;
-    let excess = classes.reduce((sum, { length }) => sum + length, 0);
-    let cut = 0;
-    while (excess > classes[cut].length) excess -= 2 * classes[cut++].length;
-    const [larger, smaller] = [classes.slice(0, cut), classes.slice(cut)];
-    this.join(this.list(this.queries, larger), this.list(this.candidates, smaller), true);
-    this.joinClasses(larger);
-    this.joinClasses(smaller);
+  private joinClasses(codes: readonly number[], entries: Uint32Array): void {
+    if (codes.length < 2) return;
+    let [cut, held] = [0, 0];
+    while (2 * held + this.sizes[codes[cut]] < entries.length) held += this.sizes[codes[cut++]];
+    const [larger, smaller] = [entries.subarray(0, held), entries.subarray(held)];
+    // A join mixes up the classes within each of its lists, so it comes last.
+    this.joinClasses(codes.slice(0, cut), larger);
+    this.joinClasses(codes.slice(cut), smaller);
+    this.join(larger, smaller, true);
   }
 }
 

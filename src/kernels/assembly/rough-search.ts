@@ -36,6 +36,8 @@ import {
   witnessCount,
 } from "./rough/pairs";
 
+export { attachDecisions, countClasses, listClasses, listQueries } from "./rough/entries";
+
 /** Each list is also the other's candidates. They share no decision, and no query is dropped. */
 const MUTUAL: u32 = 1;
 /** Every rank makes this same call, so it must not look at what this rank has found. */

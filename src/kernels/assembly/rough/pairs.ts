@@ -8,7 +8,7 @@ export let tuples: usize = 0;
 export let stride: u32 = 0;
 let byteMask: usize = 0;
 /** By tuple: the bits of the decisions that it has met. */
-let found: usize = 0;
+export let found: usize = 0;
 /** By byte: in how many of the pairs lately tried it clashed. */
 export let votes: usize = 0;
 
