@@ -1,11 +1,13 @@
 import type { Communicator } from "../../comm/index.ts";
 import { withDuplicate } from "../../parallel/index.ts";
+import { type Bitmap, complement } from "../../ptree/bitmaps.ts";
 import { DEFAULT_LIMIT } from "./classes.ts";
 import type { DecisionTable } from "./decision-table.ts";
 import { indicesWhere } from "./distinct-rows.ts";
 import { Memberships } from "./memberships.ts";
-import { ColumnIndex, type GrownRule, RuleGrower } from "./rule-grower.ts";
+import { type GrownRule, RuleGrower, supporters } from "./rule-grower.ts";
 import { inTurns } from "./turns.ts";
+import { ValueIndex } from "./value-index.ts";
 
 /** Rules are grown from so many seeds at once. It is fixed so that the rules are the same on any number of ranks. */
 const SEEDS_PER_ROUND = 32;
@@ -39,10 +41,6 @@ export interface Rules {
   readonly rules: readonly Rule[];
 }
 
-interface Supported extends GrownRule {
-  readonly support: number;
-}
-
 /** A step near the golden section that visits all of `count` places, so that seeds taken together lie far apart. */
 function strideThrough(count: number): number {
   const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
@@ -54,66 +52,62 @@ function strideThrough(count: number): number {
 /** Sequential covering: grows rules from tuples that no rule covers yet. */
 class Covering {
   truncated = false;
-  /** For each tuple, how many rules cover it. */
-  private readonly coverage: Uint32Array;
+  /** The tuples that the rules kept so far cover, and those that the rules of the current search do too. */
+  private readonly kept: Bitmap;
+  private readonly covered: Bitmap;
+  private readonly gained: Bitmap;
 
   constructor(
     private readonly comm: Communicator,
-    private readonly index: ColumnIndex,
+    private readonly index: ValueIndex,
     private readonly limit: number,
     private readonly minSupport: number,
   ) {
-    this.coverage = new Uint32Array(index.rows.count);
+    [this.kept, this.covered, this.gained] = [0, 1, 2].map(() => index.bitmaps.create());
   }
 
   get coveredRows(): number {
-    const { rows } = this.index;
-    return rows.weigh(indicesWhere(rows.count, (tuple) => this.coverage[tuple] > 0));
+    return this.index.rows.weigh(this.index.bitmaps.list(this.kept));
   }
 
-  async cover(seeds: Uint32Array, certain: boolean): Promise<Supported[]> {
-    const { coverage, index } = this;
+  async cover(seeds: Uint32Array, certain: boolean): Promise<GrownRule[]> {
+    const { covered, index } = this;
+    const isOpen = (seed: number): boolean => !index.bitmaps.has(covered, seed);
+    index.bitmaps.and(covered, [this.kept]);
     const grower = new RuleGrower(index, certain);
     const step = strideThrough(seeds.length);
-    const rules: Supported[] = [];
+    const rules: GrownRule[] = [];
     let [visited, at, barren] = [0, 0, 0];
     const isSpent = (): boolean => rules.length === this.limit || barren >= BARREN_PER_RULE * this.limit;
     while (visited < seeds.length && !isSpent()) {
       const round: number[] = [];
       for (; visited < seeds.length && round.length < SEEDS_PER_ROUND; visited++, at = (at + step) % seeds.length) {
-        if (coverage[seeds[at]] === 0) round.push(seeds[at]);
+        if (isOpen(seeds[at])) round.push(seeds[at]);
       }
-      const grown = await inTurns(this.comm, round, (seed) => {
-        const rule = grower.grow(seed);
-        return rule ? [{ ...rule, support: index.rows.weigh(rule.covered) }] : [];
-      });
-      barren += grown.filter(({ length }) => length === 0).length;
-      for (const rule of grown.flat().sort(byMerit)) {
-        if (coverage[rule.seed] > 0 || rules.length === this.limit) continue;
-        this.count(rule, 1);
+      const grown = (await inTurns(this.comm, round, (seed) => grower.grow(seed))).filter((rule) => rule !== undefined);
+      barren += round.length - grown.length;
+      for (const rule of grown.sort(byMerit)) {
+        if (!isOpen(rule.seed) || rules.length === this.limit) continue;
+        this.extend(covered, rule);
         rules.push(rule);
       }
     }
-    this.truncated ||= isSpent() && seeds.some((seed) => coverage[seed] === 0);
-    return this.withoutNeedless(rules.sort(byMerit));
+    this.truncated ||= isSpent() && seeds.some(isOpen);
+    // A rule that covers nothing beyond stronger ones is needless.
+    return rules.sort(byMerit).filter((rule) => rule.support >= this.minSupport && this.extend(this.kept, rule));
   }
 
-  /** Drops, the weakest first, rules of too little support and rules whose tuples others cover. */
-  private withoutNeedless(rules: readonly Supported[]): Supported[] {
-    const kept: Supported[] = [];
-    for (const rule of rules.toReversed()) {
-      if (rule.support >= this.minSupport && rule.covered.some((tuple) => this.coverage[tuple] === 1)) kept.push(rule);
-      else this.count(rule, -1);
-    }
-    return kept.reverse();
-  }
-
-  private count({ covered }: GrownRule, change: number): void {
-    for (let i = 0; i < covered.length; i++) this.coverage[covered[i]] += change;
+  /** Adds the tuples that support a rule to a bitmap, and says whether any was new to it. */
+  private extend(bitmap: Bitmap, { seed, attributes }: GrownRule): boolean {
+    const { gained, index } = this;
+    index.trim();
+    const count = index.bitmaps.and(gained, [...supporters(index, seed, attributes), complement(bitmap)]);
+    index.bitmaps.or(bitmap, bitmap, gained);
+    return count > 0;
   }
 }
 
-function byMerit(a: Supported, b: Supported): number {
+function byMerit(a: GrownRule, b: GrownRule): number {
   return b.support - a.support || a.attributes.length - b.attributes.length || a.seed - b.seed;
 }
 
@@ -122,7 +116,7 @@ export function rules(comm: Communicator, table: DecisionTable, options: RuleOpt
   return withDuplicate(comm, async (comm) => {
     const memberships = await Memberships.of(comm, table, {}, true);
     const { rows, labels } = memberships;
-    const index = new ColumnIndex(rows);
+    const index = new ValueIndex(rows);
     const covering = new Covering(comm, index, options.limit ?? DEFAULT_LIMIT, options.minSupport ?? 1);
     const find = async (kind: Rule["kind"], isSeed: (tuple: number) => boolean): Promise<Rule[]> => {
       const found = await covering.cover(indicesWhere(rows.count, isSeed), kind === "certain");
