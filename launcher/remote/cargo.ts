@@ -7,8 +7,8 @@ import { type Item, Parcel } from "./parcel.ts";
 
 /** What a remote host needs in order to run a program. All paths are absolute, on this machine. */
 export interface Shipment {
-  /** The program's own files. `contents` goes in place of what is on the disk, if anything is. */
-  readonly files: readonly { readonly path: string; readonly contents?: string }[];
+  /** The program's own files. */
+  readonly files: readonly { readonly path: string }[];
   /** The folders of the npm packages that it imports. They go whole, with all that they depend on. */
   readonly packages: readonly string[];
 }

@@ -6,10 +6,9 @@ import { InputError, TuttiError } from "../../src/control/errors.ts";
 import { CacheSlot } from "../cache-slot.ts";
 import type { BatchHeader, Piece } from "./starter.ts";
 
-/** A file of this machine, text in its place, or a symbolic link. A host keeps it at the same path, below the parcel. */
+/** A file of this machine, or a symbolic link. A host keeps it at the same path, below the parcel. */
 export interface Item {
   readonly path: string;
-  readonly contents?: string;
   readonly link?: string;
 }
 
@@ -100,7 +99,6 @@ export class Parcel {
 
 function measure(item: Item): SizedItem {
   if (item.link !== undefined) return { ...item, size: 0, executable: false };
-  if (item.contents !== undefined) return { ...item, size: Buffer.byteLength(item.contents), executable: false };
   const stats = statSync(item.path);
   return { path: item.path, size: stats.size, executable: (stats.mode & 0o100) !== 0, stamp: stampOf(stats) };
 }
@@ -129,7 +127,7 @@ function planBatches(items: readonly SizedItem[]): Part[][] {
 }
 
 function readPart({ item, offset, length }: Part): Buffer {
-  if (item.stamp === undefined) return Buffer.from(item.contents ?? "").subarray(offset, offset + length);
+  if (item.link !== undefined) return Buffer.alloc(0);
   const bytes = Buffer.allocUnsafe(length);
   const file = openSync(item.path, "r");
   try {

@@ -76,8 +76,11 @@ describe.skipIf(skipping("the tests on several hosts", whyNoCluster()))("on a cl
     expect(await tutti("run", "-f", "hosts", "main.ts")).toMatchObject({ status: 0, stderr: "" });
   });
 
-  test("the doctor times every link, and finds a pair that is cut off and a wrong clock", async () => {
+  test("the doctor times every link, and finds a slow one, a pair that is cut off and a wrong clock", async () => {
+    await shell("pc2", "tc qdisc add dev eth0 root tbf rate 4mbit burst 16k latency 50ms");
     const healthy = await tutti("doctor", "-f", "hosts");
+    await shell("pc2", "tc qdisc delete dev eth0 root");
+    expect(healthy.stdout).toMatch(/Warning: pc2: its link is \d+ times slower/);
     expect(healthy.stdout).toMatch(/\| pc3 +\| pc1 +\| 10\.77\.0\.1 +\| +\d+ µs \| +[\d.]+ MB\/s \|/);
     expect(healthy).toMatchObject({ status: 0, stdout: expect.stringContaining("Ready to run jobs.") });
 
