@@ -3,12 +3,14 @@ import { InputError } from "../../src/control/errors.ts";
 import type { FileRequest } from "../../src/control/protocol.ts";
 import { type InputFile, localFiles, type OutputFile } from "../../src/table/files.ts";
 
+/** Never used twice, since a rank may still hold a handle of an earlier job. */
+let nextHandle = 0;
+
 /** Serves this machine's files to the ranks on other hosts, for the length of one job. */
 export class FileService {
   readonly #allowed: readonly string[];
   readonly #inputs = new Map<number, InputFile>();
   readonly #outputs = new Map<number, OutputFile>();
-  #nextHandle = 0;
 
   /** Logging in to a host must not open this machine to it, so only these files and folders are served. */
   constructor(allowed: readonly string[]) {
@@ -27,8 +29,8 @@ export class FileService {
         return localFiles.list(this.#permit(request.path));
       case "open": {
         const file = await localFiles.open(this.#permit(request.path));
-        this.#inputs.set(this.#nextHandle, file);
-        return { handle: this.#nextHandle++, size: file.size };
+        this.#inputs.set(nextHandle, file);
+        return { handle: nextHandle++, size: file.size };
       }
       case "read": {
         const bytes = Buffer.allocUnsafe(request.length);
@@ -38,8 +40,8 @@ export class FileService {
         return take(this.#inputs, request.handle)?.close();
       case "create": {
         const file = await localFiles.create(this.#permit(request.path));
-        this.#outputs.set(this.#nextHandle, file);
-        return this.#nextHandle++;
+        this.#outputs.set(nextHandle, file);
+        return nextHandle++;
       }
       case "write":
         return this.#outputs.get(request.handle)!.write(request.bytes);

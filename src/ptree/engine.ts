@@ -1,11 +1,12 @@
 import { Arena } from "../kernels/arena.ts";
 import kernel, { type Exports } from "../kernels/compiled/ptree.ts";
 import { type Codes, codesFor } from "../table/index.ts";
-import { type Chain, chain, type Expression, type Step } from "./expression.ts";
+import { type Chain, chain, type Expression, NOT, type Step } from "./expression.ts";
 import { LEAF_BYTES, LEAF_ROWS, leavesFor, Slice } from "./slice.ts";
 
 const KINDS = { chain: 0, and: 1, or: 2, xor: 3 } as const;
 const STEP_BYTES = 24;
+const OUTLINED = 4;
 /** What the kernels use besides two leaves for each level of an expression: a leaf of decoded rows, at most. */
 const SPARE_BYTES = 8 * LEAF_ROWS;
 /** Enough for the largest expression, and for several arrays of a segment's rows. */
@@ -131,6 +132,13 @@ export class Engine {
     });
   }
 
+  /** Notes that a slice's leaves are now at `address`, with `slice.room` bytes to themselves. */
+  settle(slice: Slice, address: number): void {
+    slice.address = address;
+    slice.outlined = slice.rareBit ?? -1;
+    if (slice.outlined >= 0) this.kernel.outline(address, slice.mixedLeaves, slice.outlined === 1);
+  }
+
   leavesOf(slice: Slice): Uint8Array {
     return this.bytes.subarray(slice.address, slice.address + slice.byteLength);
   }
@@ -160,7 +168,7 @@ export class Engine {
     for (const { slice, flags } of steps) {
       for (let word = 0; word < 4; word++) words[at++] = slice.masks[word];
       words[at++] = slice.address;
-      words[at++] = flags;
+      words[at++] = slice.outlined === ((flags & NOT) ^ 1) ? flags | OUTLINED : flags;
     }
     return node;
   }

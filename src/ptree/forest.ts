@@ -179,11 +179,11 @@ export class Forest {
   private keep(make: () => Slice[]): Slice[] {
     const { engine } = this;
     const slices = engine.borrow(make);
-    for (const slice of slices.toSorted((a, b) => a.address - b.address)) {
-      const bytes = slice.mixedLeaves * LEAF_BYTES;
-      const address = engine.arena.reserve(bytes);
-      engine.bytes.copyWithin(address, slice.address, slice.address + bytes);
-      slice.address = address;
+    const leaves = slices.map((slice) => engine.leavesOf(slice).slice());
+    for (const [index, slice] of slices.entries()) {
+      const address = engine.arena.reserve(slice.room);
+      engine.bytes.set(leaves[index], address);
+      engine.settle(slice, address);
     }
     return slices;
   }

@@ -4,6 +4,10 @@ export const LEAF_BYTES = LEAF_ROWS / 8;
 /** The rows under one node of a tree: a 64-bit word says which of its leaves are mixed, and another which are all 1. */
 export const SEGMENT_ROWS = 64 * LEAF_ROWS;
 
+/** A slice is sparse if one of its bits is in fewer than this part of its rows. Most of its words then lack that bit. */
+const SPARSE = 1 / 48;
+const OUTLINE_BYTES = LEAF_BYTES / 64;
+
 export function leavesFor(rows: number): number {
   return Math.ceil(rows / LEAF_ROWS);
 }
@@ -21,6 +25,8 @@ export class Slice {
   /** Fetches the mixed leaves of a slice that is not always in the arena. */
   load?: (into: Uint8Array) => Promise<void> | void;
   readonly mixedLeaves: number;
+  /** The rare bit of a sparse slice, once the words that have it are outlined after its leaves; else -1. */
+  outlined = -1;
 
   constructor(
     /** The mixed leaves and then the full ones, as two words each. */
@@ -29,6 +35,16 @@ export class Slice {
     readonly rows: number,
   ) {
     this.mixedLeaves = countBits(masks[0]) + countBits(masks[1]);
+  }
+
+  get rareBit(): 0 | 1 | undefined {
+    return this.rootCount < SPARSE * this.rows ? 1 : this.rootCount > (1 - SPARSE) * this.rows ? 0 : undefined;
+  }
+
+  /** What it takes in the arena, in whole cache lines. */
+  get room(): number {
+    const outline = this.rareBit === undefined ? 0 : Math.ceil((this.mixedLeaves * OUTLINE_BYTES) / 64) * 64;
+    return this.mixedLeaves * LEAF_BYTES + outline;
   }
 
   get isAbsent(): boolean {

@@ -80,12 +80,13 @@ export class Store {
       const parsed = typeof condition === "string" ? parseCondition(condition) : condition;
       const text = typeof condition === "string" ? condition : undefined;
       const tests = [bind(parsed, this, text), bind({ type: "not", operand: parsed }, this, text)];
+      const crisp = tests.every((test) => "negated" in test && this.columns[test.column].missing === 0);
       const [holding, failing]: Expression[][] = [[], []];
       await this.overPieces(async (piece) => {
         holding.push(await select(piece, tests[0]));
-        failing.push(not(await select(piece, tests[1])));
+        if (!crisp) failing.push(not(await select(piece, tests[1])));
       });
-      return new PTree(this, holding, failing);
+      return new PTree(this, holding, crisp ? holding : failing);
     });
   }
 

@@ -59,6 +59,7 @@ test.each([
     (row) => row >> 5,
     (row) => ((row >> 13) % 3 === 0 ? below(4) : 2 + ((row >> 13) % 2)),
     () => (random() < 0.002 ? below(9) : 0),
+    () => (random() < 0.01 ? below(300) : Number.NaN),
     (row) => (random() < 0.2 || row >> 13 === 1 ? Number.NaN : below(300)),
   ].map((make) => {
     const values = new Float64Array(rows).map((_, row) => make(row));

@@ -1,6 +1,6 @@
 export { codesToKeys, keysToCodes, keysToNumbers, orderNumbers, scaleNumbers, surveyKeys } from "./bits/keys";
 export { sortLabels } from "./bits/labels";
-export { prune, setUp } from "./bits/leaves";
+export { outline, prune, setUp } from "./bits/leaves";
 export { count, needsLeaves, select } from "./bits/select";
 export { slice, tally, unslice } from "./bits/slices";
 export { listOnes } from "./bits/words";

@@ -72,7 +72,29 @@ async function openInput(files: Files, path: string, name: string): Promise<Inpu
   const status = await files.stat(path);
   if (!status) throw new InputError(`cannot read ${name}: no such dataset`);
   if (status.kind !== "file") throw new InputError(`${name} is a ${status.kind}, and a dataset is a file`);
-  return files.open(path);
+  return files.remote ? lasting(await files.open(path), () => files.open(path)) : files.open(path);
+}
+
+/** A launcher closes its files when a job ends, and a store may outlive the job. Checksums show if the file is another. */
+function lasting(first: InputFile, open: () => Promise<InputFile>): InputFile {
+  let current = Promise.resolve(first);
+  return {
+    size: first.size,
+    async read(into: Uint8Array, position: number, exact?: boolean): Promise<number> {
+      const used = current;
+      try {
+        return await (await used).read(into, position, exact);
+      } catch {
+        if (current === used) current = open();
+        return (await current).read(into, position, exact);
+      }
+    },
+    close: () =>
+      current.then(
+        (file) => file.close(),
+        () => {},
+      ),
+  };
 }
 
 async function readState(input: InputFile, header: Buffer, name: string, files: Files): Promise<DatasetFile> {

@@ -59,7 +59,7 @@ export function widen(stored: Sized, added: Sized): StoredColumn | string {
   if (familyOf(a) !== familyOf(b) || a.zoned !== b.zoned) {
     const cure = a.zoned
       ? "; give their zone with --timezone"
-      : a.kind !== "text" && b.resembles
+      : b.kind === "text"
         ? "; --numbers would read that as numbers"
         : "";
     return `holds ${describeType(a)}, and the new rows hold ${describeType(b)}${cure}`;

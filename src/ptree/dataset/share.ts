@@ -15,7 +15,7 @@ const SPARE_BYTES = 256 * 2 ** 20;
 
 /** At least what a segment's slices take in memory, where the last leaf of each is whole. */
 function roomFor({ length, directoryLength }: SegmentEntry): number {
-  return 2 * length + Math.ceil(directoryLength / SLICE_RECORD_BYTES) * LEAF_BYTES;
+  return 2 * length + Math.ceil(directoryLength / SLICE_RECORD_BYTES) * 2 * LEAF_BYTES;
 }
 
 /** One rank's consecutive rows of a dataset. It reads slices when they are first needed, and keeps them while they fit. */
@@ -56,8 +56,7 @@ export class DatasetShare {
   /** Brings slices into the arena. They stay at least until the next call. */
   async load(slices: readonly Slice[]): Promise<void> {
     const absent = (): Slice[] => [...new Set(slices.filter((slice) => slice.isAbsent))];
-    const room = (some: readonly Slice[]): number =>
-      some.reduce((sum, slice) => sum + slice.mixedLeaves * LEAF_BYTES, 0);
+    const room = (some: readonly Slice[]): number => some.reduce((sum, slice) => sum + slice.room, 0);
     if (this.top + room(absent()) > this.end) this.forget();
     const wanted = absent();
     if (this.top + room(wanted) > this.end) {
@@ -66,9 +65,9 @@ export class DatasetShare {
     const outcomes = await Promise.allSettled(
       wanted.map(async (slice) => {
         const address = this.top;
-        this.top += slice.mixedLeaves * LEAF_BYTES;
+        this.top += slice.room;
         await slice.load!(this.engine.bytes.subarray(address, address + slice.byteLength));
-        slice.address = address;
+        this.engine.settle(slice, address);
         this.resident.push(slice);
       }),
     );

@@ -3,6 +3,8 @@
 //   8  u64  the leaves that are all ones
 //   16 u32  the address of the mixed leaves, which lie one after another
 //   20 u32  flags
+// After the leaves of a sparse slice comes a further level of its tree: for each leaf, 128 bits that say which of its
+// words hold the rare bit.
 import { countOnes } from "./words";
 
 export const LEAF_BYTES: usize = 1024;
@@ -30,6 +32,23 @@ export function leafOf(step: usize, leaf: u32): usize {
   const mixed = load<u64>(step);
   if (mixed & bit) return usize(load<u32>(step, 16)) + usize(popcnt(mixed & (bit - 1))) * LEAF_BYTES;
   return load<u64>(step, 8) & bit ? constants + LEAF_BYTES : constants;
+}
+
+/** The outline of a mixed leaf. */
+export function outlineOf(step: usize, leaf: usize): v128 {
+  const leaves = usize(load<u32>(step, 16));
+  return v128.load(leaves + usize(popcnt(load<u64>(step))) * LEAF_BYTES + ((leaf - leaves) >> 6));
+}
+
+export function outline(leaves: usize, count: usize, rareBit: bool): void {
+  const common: u64 = rareBit ? 0 : -1;
+  for (let half: usize = 0; half < 2 * count; half++) {
+    let found: u64 = 0;
+    for (let word: usize = 0; word < 64; word++) {
+      found |= u64(load<u64>(leaves + 512 * half + 8 * word) != common) << word;
+    }
+    store<u64>(leaves + count * LEAF_BYTES + 8 * half, found);
+  }
 }
 
 /** The bits from `from` up to `to`, of the 64 that start at `first`. */

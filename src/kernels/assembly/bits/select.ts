@@ -2,7 +2,17 @@
 // addresses of its operands. The masks above the leaves settle most of a sorted column; what is left is worked out a
 // leaf at a time, so that every partial result stays in the first-level cache.
 import { andCount, andStore, NOT } from "./and";
-import { bitsBetween, emptyLeaf, fullLeaf, LEAF_BYTES, LEAF_ROWS, leafOf, rowsOfLeaf, STEP_BYTES } from "./leaves";
+import {
+  bitsBetween,
+  emptyLeaf,
+  fullLeaf,
+  LEAF_BYTES,
+  LEAF_ROWS,
+  leafOf,
+  outlineOf,
+  rowsOfLeaf,
+  STEP_BYTES,
+} from "./leaves";
 import { countOnes, xor } from "./words";
 
 /** The kinds of node. The fourth is XOR. */
@@ -12,6 +22,10 @@ const OR: u32 = 2;
 
 /** A flag of a step, beside NOT: rows that pass it are selected at once. */
 const ACCEPTS: usize = 2;
+/** Only the words in the slice's outline can pass the step. */
+const OUTLINED: usize = 4;
+/** Up to this many words of a leaf, picking them out is quicker than a sweep. */
+const FEW_WORDS: u64 = 24;
 
 /** The leaves that may hold a selected row, and those that hold nothing else. */
 let some: u64 = 0;
@@ -92,19 +106,28 @@ function compare(out: usize, list: usize, end: usize): void {
   }
 }
 
+/** What `resolve` found: whether a listed step accepts, and the words of the leaf that may hold a selected row. */
 let accepting: usize = 0;
+let lowWords: u64 = 0;
+let highWords: u64 = 0;
 
 /** Lists `input` and the steps that are mixed in this leaf, and returns the list's end: `list` if nothing passes. */
 function resolve(list: usize, chain: usize, leaf: u32, input: usize): usize {
   store<u32>(list, input);
   let end = list + 4;
   let restPasses = true;
+  let seen: usize = 0;
+  let words = i64x2.splat(-1);
   for (let step = chain + 8, last = step + load<u32>(chain, 4) * STEP_BYTES; step < last; step += STEP_BYTES) {
     const address = inline.always(leafOf(step, leaf));
     const flags = usize(load<u32>(step, 20));
     if (address - emptyLeaf() > LEAF_BYTES) {
-      store<u32>(end, address | flags);
+      store<u32>(end, address | (flags & ~OUTLINED));
       end += 4;
+      seen |= flags;
+      if (!(flags & OUTLINED) || seen & ACCEPTS) continue;
+      words = v128.and(words, inline.always(outlineOf(step, address)));
+      if (!v128.any_true(words)) return list;
     } else {
       const passes = (address == fullLeaf()) != ((flags & NOT) != 0);
       if (passes != ((flags & ACCEPTS) != 0)) continue;
@@ -117,8 +140,28 @@ function resolve(list: usize, chain: usize, leaf: u32, input: usize): usize {
   if (!restPasses && end == list + 4) return list;
   store<u32>(end - 4, load<u32>(end - 4) & ~ACCEPTS);
   accepting = 0;
-  for (let next = list + 4; next < end; next += 4) accepting |= load<u32>(next) & ACCEPTS;
+  if (seen & ACCEPTS) for (let next = list + 4; next < end; next += 4) accepting |= load<u32>(next) & ACCEPTS;
+  lowWords = i64x2.extract_lane(words, 0);
+  highWords = i64x2.extract_lane(words, 1);
   return end;
+}
+
+/** What a resolved list selects in some of the 64 words from byte `from` on. */
+function countWords(list: usize, end: usize, words: u64, from: usize): u32 {
+  let total: u64 = 0;
+  for (; words; words &= words - 1) {
+    const at = from + 8 * usize(ctz(words));
+    let rest: u64 = -1;
+    let won: u64 = 0;
+    for (let next = list; next < end && rest; next += 4) {
+      const operand = usize(load<u32>(next));
+      const passing = rest & (load<u64>((operand & ~63) + at) ^ -u64(operand & NOT));
+      won |= operand & ACCEPTS ? passing : 0;
+      rest = operand & ACCEPTS ? rest ^ passing : passing;
+    }
+    total += popcnt(won | rest);
+  }
+  return u32(total);
 }
 
 /**
@@ -178,6 +221,9 @@ function countLeaf(node: usize, leaf: u32, from: u32, to: u32, spare: usize): u3
   const list = spare + LEAF_BYTES;
   const end = resolve(list, node, leaf, rowsOfLeaf(leaf, from, to, spare));
   if (end == list) return 0;
+  if (popcnt(lowWords) + popcnt(highWords) <= FEW_WORDS) {
+    return countWords(list, end, lowWords, 0) + countWords(list, end, highWords, LEAF_BYTES / 2);
+  }
   if (!accepting) return andCount(list, (end - list) >> 2, 0, LEAF_BYTES);
   compare(spare, list, end);
   return countOnes(spare, LEAF_BYTES);
