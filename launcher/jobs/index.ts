@@ -12,4 +12,5 @@ export const jobs: Readonly<Record<string, () => Promise<Job>>> = {
   describe: async () => (await import("./describe.ts")).default,
   export: async () => (await import("./export.ts")).default,
   count: async () => (await import("./count.ts")).default,
+  classify: async () => (await import("./classify.ts")).default,
 };
