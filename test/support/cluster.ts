@@ -7,6 +7,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { LOGIN_PATH, makeKey, SSHD_SETTINGS, whyNoSshd } from "./sshd.ts";
@@ -189,6 +190,8 @@ export class TestCluster {
       `link set ${machine} master switch up`,
     ]);
     await this.#ip(machine, [`address add ${this.address(machine)}/24 dev eth0`, "link set eth0 up"]);
+    // The kernel may take a second to call a link running, and until then Node does not list it.
+    while (!(await this.#ip(machine, ["link show eth0"])).includes("state UP")) await sleep(20);
     if (rate === undefined) return;
     const limit = `root tbf rate ${rate} burst 128k latency 20ms`;
     await this.#ip(machine, [`qdisc add dev eth0 ${limit}`], "tc");
@@ -214,6 +217,6 @@ export class TestCluster {
     const words = [`--target=${this.#holders.get(name)!.pid}`, "--net", tool, "-batch", "-"];
     const running = promisify(execFile)("nsenter", words, { env: { PATH: LOGIN_PATH } });
     running.child.stdin!.end(`${commands.join("\n")}\n`);
-    await running;
+    return (await running).stdout;
   }
 }
