@@ -46,8 +46,8 @@ export function start(name: string, purpose: string = ""): void {
   if (!isCurrent || script.cachedDataRejected || Math.random() < REFRESH_CHANCE) {
     process.once("exit", (status) => {
       if (status !== 0) return;
-      // Bytecode is valid only under the flags that it was stored with, and loading a kernel may have changed this one.
-      if (v8.cachedDataVersionTag() !== engine) v8.setFlagsFromString("--liftoff");
+      // Bytecode is valid only under the flags that it was stored with, and a kernel or a rank may have changed these.
+      if (v8.cachedDataVersionTag() !== engine) v8.setFlagsFromString("--liftoff --parallel-scavenge");
       if (v8.cachedDataVersionTag() !== engine) return;
       slot?.write(Buffer.concat([Buffer.from(RUNTIME_HASH), script.createCachedData()]));
     });

@@ -8,6 +8,22 @@ function writeSynchronously(stream: NodeJS.WriteStream): void {
   (stream as { _handle?: { setBlocking(blocking: boolean): void } })._handle?.setBlocking(true);
 }
 
+/** Changing a flag makes Node compile its own modules afresh, so it waits until most have been loaded. */
+const SETTLING_MS = 100;
+
+/** Where ranks take every core, the collector's helper threads get none, and each collection would wait for them. */
+function collectAloneIfCrowded({ hosts, rank }: AgentLink): void {
+  const decide = async (): Promise<void> => {
+    const [{ availableParallelism }, { setFlagsFromString }] = await Promise.all([
+      import("node:os"),
+      import("node:v8"),
+    ]);
+    const ranksHere = hosts.filter((host) => host === hosts[rank]).length;
+    if (2 * ranksHere > availableParallelism()) setFlagsFromString("--no-parallel-scavenge");
+  };
+  setTimeout(decide, SETTLING_MS).unref();
+}
+
 /** Makes this process a rank, ready to load its program. */
 export function enlist(): AgentLink {
   delete process.env[HAS_CHANNEL];
@@ -16,6 +32,7 @@ export function enlist(): AgentLink {
   Object.assign(process.env, link.assignment.lateEnv);
   writeSynchronously(process.stdout);
   writeSynchronously(process.stderr);
+  collectAloneIfCrowded(link);
   const { program } = link.assignment.task;
   if (program) {
     process.setSourceMapsEnabled(true);

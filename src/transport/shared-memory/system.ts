@@ -58,10 +58,8 @@ export function loadSystem(arena: Arena): System {
   const setAffinity = libc.func("int sched_setaffinity(int, size_t, void *)");
   const prctl = libc.func("int prctl(int, long, long, long, long)");
   const acrossArguments = "(int, uintptr_t, long, uintptr_t, long, long)";
-  const across = {
-    read: libc.func(`long process_vm_readv${acrossArguments}`),
-    write: libc.func(`long process_vm_writev${acrossArguments}`),
-  };
+  const readAcross = libc.func(`long process_vm_readv${acrossArguments}`);
+  const writeAcross = libc.func(`long process_vm_writev${acrossArguments}`);
   /** Two `struct iovec`, ours and theirs, in 32-bit halves. */
   const vectors = arena.allocate(Uint32Array, 8);
   const arenaPointer = Number(koffi.address(arena.buffer));
@@ -100,11 +98,12 @@ export function loadSystem(arena: Arena): System {
       if (process.ppid > 1) prctl(PR_SET_PTRACER, process.ppid, 0, 0, 0);
     },
     copyAcross(direction, pid, theirs, ours, bytes) {
+      const copy = direction === "read" ? readAcross : writeAcross;
       for (let done = 0; done < bytes; done += LARGEST_COPY) {
         const piece = Math.min(bytes - done, LARGEST_COPY);
         setVector(0, ours + done, piece);
         setVector(4, theirs + done, piece);
-        if (across[direction](pid, vectorsPointer, 1, vectorsPointer + 16, 1, 0) !== piece) return false;
+        if (copy(pid, vectorsPointer, 1, vectorsPointer + 16, 1, 0) !== piece) return false;
       }
       return true;
     },
