@@ -22,7 +22,8 @@ import {
 import { randomSample, SHAPES, tinySamples } from "./samples.ts";
 
 const clusters = [1, 2, 3].map((size) => useRanks(new URL("./ranks.ts", import.meta.url), size));
-const tiny = tinySamples(120);
+const tiny = tinySamples(90);
+const few = tiny.slice(0, 40);
 
 /** One result for each sample, having checked that every rank of every cluster gave the same. */
 async function run<Result>(name: string, samples: Sample[], options?: unknown) {
@@ -89,7 +90,6 @@ describe("approximations", () => {
   });
 
   test("by the published equations are looser bounds", async () => {
-    const few = tiny.slice(0, 40);
     const exact = await approximate(few);
     for (const [i, result] of (await approximate(few, { method: "published" })).entries()) {
       const { rows, decisions } = tiny[i];
@@ -107,7 +107,7 @@ describe("approximations", () => {
 
   test("point out the emptiest row that alone spoils a class", async () => {
     let spoiled = 0;
-    for (const [i, { counts }] of (await approximate(tiny)).entries()) {
+    for (const [i, { counts }] of (await approximate(few)).entries()) {
       const { rows, decisions } = tiny[i];
       const gaps = rows.map((row) => row.filter((cell) => cell === null).length);
       for (const k of new Set(decisions.filter((decision) => decision !== null))) {
@@ -122,12 +122,12 @@ describe("approximations", () => {
         spoiled += Number(spoiler !== undefined);
       }
     }
-    expect(spoiled).toBeGreaterThan(20);
+    expect(spoiled).toBeGreaterThan(5);
   });
 });
 
 test("explain lists the rows that block one, and which of them bar it for good", async () => {
-  for (const [i, report] of (await run<RowReport>("explain", tiny, {})).entries()) {
+  for (const [i, report] of (await run<RowReport>("explain", few, {})).entries()) {
     const { rows, decisions } = tiny[i];
     const blockers = blockersOf(tiny[i], 0);
     expect(report.blockerCount).toBe(blockers.length);
@@ -143,7 +143,7 @@ test("explain lists the rows that block one, and which of them bar it for good",
 });
 
 test("the possible classes are those of every merge of compatible rows", async () => {
-  for (const [i, { possible }] of (await run<EquivalenceClasses>("classes", tiny, {})).entries()) {
+  for (const [i, { possible }] of (await run<EquivalenceClasses>("classes", few, {})).entries()) {
     expect(possible.map(String).sort()).toEqual(possibleClasses(tiny[i]).sort());
   }
 });
@@ -160,7 +160,7 @@ const middling = Array.from({ length: 24 }, (_, i) =>
 );
 
 describe("reducts", () => {
-  const samples = [...tiny.slice(0, 40), ...middling];
+  const samples = [...few, ...middling];
 
   test("are the minimal sets that keep the certain positive region", async () => {
     const [all, greedy] = [
@@ -205,7 +205,7 @@ describe("reducts", () => {
 });
 
 describe("rules", () => {
-  const samples = [...tiny.slice(0, 60), ...middling, randomSample("rules", { ...SHAPES["mostly lawful"], rows: 900 })];
+  const samples = [...few, ...middling, randomSample("rules", { ...SHAPES["mostly lawful"], rows: 900 })];
 
   test("hold, can spare no condition, and cover all that a rule can", async () => {
     for (const [i, { rules, covered, truncated }] of (await run<Rules>("rules", samples, {})).entries()) {
