@@ -14,7 +14,7 @@ export default defineJob({
   },
   soloBytes: ({ verify }) => (verify ? 2 ** 29 : Infinity),
   run: (comm, { dataset, verify }, { files }) =>
-    withStore(comm, dataset, { files }, async (store) => {
+    withStore(comm, dataset, { files, resident: false }, async (store) => {
       if (verify) await verifyStore(store);
       return describeStore(store);
     }),

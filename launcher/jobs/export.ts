@@ -13,7 +13,7 @@ export default defineJob({
     raw: outputOptions.raw,
   },
   run: (comm, { dataset, file }, { files, table, progress }) =>
-    withStore(comm, dataset, { files }, async (store) => {
+    withStore(comm, dataset, { files, resident: false }, async (store) => {
       const onProgress = (fraction: number): void => progress("writing", fraction);
       return { file, rows: await exportStore(store, file, { ...table, onProgress }), columns: store.columns.length };
     }),

@@ -1,12 +1,16 @@
 import { Arena } from "../kernels/arena.ts";
 import kernel, { type Exports } from "../kernels/compiled/ptree.ts";
 import { type Codes, codesFor } from "../table/index.ts";
-import { type Chain, chain, type Expression, NOT, type Step } from "./expression.ts";
+import { ALL, type Chain, chain, type Expression, NOT, type Step } from "./expression.ts";
 import { LEAF_BYTES, LEAF_ROWS, leavesFor, Slice } from "./slice.ts";
 
 const KINDS = { chain: 0, and: 1, or: 2, xor: 3 } as const;
 const STEP_BYTES = 24;
 const OUTLINED = 4;
+/** Up to this length, a map of bytes is applied in SIMD registers. */
+const SHORT_MAP = 80;
+/** Codes this short are counted without decoding them. */
+const FEW_BITS = 5;
 /** What the kernels use besides two leaves for each level of an expression: a leaf of decoded rows, at most. */
 const SPARE_BYTES = 8 * LEAF_ROWS;
 /** Enough for the largest expression, and for several arrays of a segment's rows. */
@@ -91,6 +95,15 @@ export class Engine {
     return counts;
   }
 
+  /** For each code, something other than 0 if a row has it. */
+  marks(bits: readonly Step[], rows: Rows): Uint8Array | Uint32Array {
+    if (bits.length <= FEW_BITS) return this.tally(bits, ALL, rows);
+    const marks = this.arena.allocate(Uint8Array, 2 ** bits.length).fill(0);
+    const codes = this.decode(bits, rows);
+    this.kernel.mark(marks.byteOffset, codes.byteOffset, codes.BYTES_PER_ELEMENT, codes.length);
+    return marks;
+  }
+
   /** Each row's code, in the narrowest array. `bits` start with the lowest. */
   decode(bits: readonly Step[], { from, to }: Rows): WideCodes {
     const type = bits.length > 32 ? BigUint64Array : codesFor(2 ** bits.length - 1);
@@ -105,7 +118,10 @@ export class Engine {
   recode(codes: Codes, map: Codes): Codes {
     const [from, table] = [this.hold(codes), this.hold(map)];
     const out = this.arena.reserve(codes.length * map.BYTES_PER_ELEMENT + 64);
-    this.kernel.recode(from, codes.BYTES_PER_ELEMENT, out, map.BYTES_PER_ELEMENT, codes.length, table, map.length);
+    const [size, mapSize] = [codes.BYTES_PER_ELEMENT, map.BYTES_PER_ELEMENT];
+    if (size * mapSize === 1 && map.length <= SHORT_MAP)
+      this.kernel.lookUpBytes(out, from, codes.length, table, map.length);
+    else this.kernel.recode(from, size, out, mapSize, codes.length, table, map.length);
     return new (codesFor(256 ** map.BYTES_PER_ELEMENT - 1))(this.arena.buffer, out, codes.length);
   }
 

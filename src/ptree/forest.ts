@@ -1,6 +1,7 @@
 import { TuttiError } from "../control/errors.ts";
 import { Engine, type Rows } from "./engine.ts";
 import { ALL, and, type Expression, interval, literal, NONE, not, or } from "./expression.ts";
+import { preferHugePages } from "./huge-pages.ts";
 import { PTree } from "./ptree.ts";
 import { LEAF_BYTES, leavesFor, SEGMENT_ROWS, type Slice } from "./slice.ts";
 
@@ -53,6 +54,7 @@ export class Forest {
   ) {
     if (rows >>> 0 !== rows) refuse(`a forest has up to 2^32 - 1 rows, not ${rows}`);
     this.engine = new Engine(bytes);
+    preferHugePages(this.engine.arena, rows);
     this.segments = Array.from({ length: Math.ceil(rows / SEGMENT_ROWS) }, (_, index) => ({
       start: index * SEGMENT_ROWS,
       end: Math.min(rows, (index + 1) * SEGMENT_ROWS),

@@ -13,6 +13,7 @@ import type { Piece } from "./dataset/piece.ts";
 import { DatasetShare } from "./dataset/share.ts";
 import { ALL, type Expression, not } from "./expression.ts";
 import type { Groups } from "./groups.ts";
+import { preferHugePages } from "./huge-pages.ts";
 import { PTree } from "./ptree.ts";
 
 export interface StoreOptions extends DatasetOptions {
@@ -52,6 +53,7 @@ export class Store {
   ) {
     ({ name: this.name, rows: this.rows } = share.file);
     this.columns = share.file.catalog.columns;
+    if (resident) preferHugePages(share.engine.arena, this.rows / comm.size);
     this.selector = new Selector(
       this.name,
       this.columns.map(({ name }) => name),

@@ -81,7 +81,7 @@ describe("PostgreSQL", () => {
       INSERT INTO t VALUES (1, -9223372036854775808, 1234567890123456.78, 0.1::float8 + 0.2::float8, '', '2024-02-29',
         '2024-03-01 00:30:00.123456+01', '09:30', true); INSERT INTO t (n) VALUES (2)`;
     const input = sql.replaceAll("\n", " ");
-    execFileSync(join(bin, "postgres"), ["--single", "-D", "data", "postgres"], { ...options, input });
+    execFileSync(join(bin, "postgres"), ["--single", "-D", "data", "postgres"], { ...options, input, stdio: "pipe" });
     execFileSync("sh", ["-c", "echo local all all scram-sha-256 > data/pg_hba.conf"], options);
     // Settings under which the server would print dates and doubles in ways that lose something.
     const settings = ["listen_addresses=", "DateStyle=SQL,DMY", "TimeZone=Asia/Kolkata", "extra_float_digits=0"];
@@ -109,7 +109,7 @@ describe("MariaDB", () => {
       note text, day date, seen datetime(6), opens time, data blob);
       INSERT INTO shop.t VALUES (1, -9223372036854775808, 1234567890123456.78, 0.1e0 + 0.2e0, 'NA', '2024-02-29',
         '2024-03-01 00:30:00.123456', '09:30', x'00ff'); INSERT INTO shop.t (n) VALUES (2);\n`;
-    execFileSync("sh", ["-c", "cat > init.sql"], { ...options, input });
+    execFileSync("sh", ["-c", "cat > init.sql"], { ...options, input: input.replace(/; */g, ";\n") });
     const args = [...common, "--skip-networking", `--socket=${home}/socket`, `--init-file=${home}/init.sql`];
     return { file: "/usr/sbin/mariadbd", args, ready: "ready for connections" };
   });

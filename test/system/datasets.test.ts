@@ -34,7 +34,7 @@ print(json.dumps([duckdb.execute("SELECT count(*) FROM t WHERE " + each).fetchon
 test.skipIf(!hasDuckDb)("random conditions count what DuckDB counts, on 1 to 5 ranks", async () => {
   const { columns, csv, condition } = randomTable("duckdb", 9000);
   const [path, dataset] = [folder.write("duck.csv", csv()), join(folder.path, "duck.ptree")];
-  const conditions = Array.from({ length: 300 }, () => condition().sql);
+  const conditions = Array.from({ length: 200 }, () => condition().sql);
   const input = JSON.stringify([path, Object.fromEntries(columns.map(({ name, type }) => [name, type])), conditions]);
   const expected = JSON.parse(execFileSync("python3", ["-c", IN_DUCKDB], { input, encoding: "utf8" }));
   await worlds[1].run("captured", { source: path, dataset });

@@ -2,7 +2,7 @@ import { median } from "../../../launcher/statistics.ts";
 import type { Communicator } from "../../../src/comm/index.ts";
 import { withStore } from "../../../src/ptree/index.ts";
 
-const BUDGET_MS = 150;
+const BUDGET_MS = 250;
 const LEAST_ROUNDS = 5;
 
 export interface Query {

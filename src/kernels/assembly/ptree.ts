@@ -2,6 +2,6 @@ export { codesToKeys, keysToCodes, keysToNumbers, orderNumbers, scaleNumbers, su
 export { sortLabels } from "./bits/labels";
 export { outline, prune, setUp } from "./bits/leaves";
 export { count, needsLeaves, select } from "./bits/select";
-export { slice, tally, unslice } from "./bits/slices";
+export { lookUpBytes, mark, slice, tally, unslice } from "./bits/slices";
 export { listOnes } from "./bits/words";
 export { encode, encodedCount, recode, rehash } from "./table/dictionary";

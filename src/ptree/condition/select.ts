@@ -89,7 +89,9 @@ async function inRuns(piece: Piece, part: ColumnPart, runs: readonly Run[], nega
     const isInside = (code: number | bigint): boolean =>
       runs[bisect(runs.length, (at) => runs[at][1] < code)]?.[0] <= code;
     const passes = new Uint8Array(codes.length).map((_, index) => Number(isInside(codes[index])));
-    inside = piece.derive((await lookUp(passes)) as Uint8Array);
+    const rows = new Uint8Array(piece.length);
+    await lookUp(passes, rows);
+    inside = piece.derive(rows);
   }
   // A gap has the code 0, so a selection without that code need not read the gaps.
   const admitsGaps = (runs[0]?.[0] === 0n) !== negated;

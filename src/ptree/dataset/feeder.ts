@@ -67,12 +67,11 @@ async function readCategories(comm: Communicator, share: DatasetShare, position:
   const codes = new type(share.pieces.reduce((sum, piece) => sum + piece.length, 0));
   await together(comm, async () => {
     let [row, key] = [0, 0];
-    for (const { gaps, lookUp } of found) {
+    for (const [at, { gaps, lookUp }] of found.entries()) {
       const map = new type(gaps.length);
       for (let index = 0; index < map.length; index++) if (!gaps[index]) map[index] = shared.codes[key++] + 1;
-      const own = await lookUp(map);
-      codes.set(own, row);
-      row += own.length;
+      await lookUp(map, codes.subarray(row));
+      row += share.pieces[at].length;
     }
   });
   for (const piece of share.pieces) piece.forget();

@@ -14,6 +14,7 @@ import type { DatasetShare } from "./share.ts";
 
 /** Codes of up to this many bits index a table directly. Wider ones are hashed. */
 const TABLE_BITS = 17;
+const SAMPLE_ROWS = 32_768;
 
 /** One column of one segment. */
 export interface ColumnPart extends Coding {
@@ -33,8 +34,8 @@ export interface Coded {
 }
 
 export interface Distinct extends Coded {
-  /** For each row, the entry of `map` at the index of its code among these. */
-  lookUp(map: Codes): Promise<Codes>;
+  /** Writes for each row the entry of `map` at the index of its code among these. */
+  lookUp(map: Codes, into: Codes): Promise<void>;
 }
 
 function lowestFirst(slices: readonly Slice[]): Step[] {
@@ -53,7 +54,7 @@ export function splitKeys({ slices }: ColumnPart, keys: Uint32Array): Coded {
 }
 
 /** The indices of the counts that are not zero. */
-export function occurring(counts: Uint32Array): Uint32Array {
+export function occurring(counts: Codes): Uint32Array {
   const found: number[] = [];
   for (let key = 0; key < counts.length; key++) if (counts[key] > 0) found.push(key);
   return Uint32Array.from(found);
@@ -172,12 +173,16 @@ export class Piece {
     const bits = keyBits(part);
     if (bits.length > TABLE_BITS) return this.withCodes(part, (coded) => this.hashed(coded));
     await this.prepare(ALL, bits);
-    const keys = engine.borrow(() => occurring(engine.tally(bits, ALL, this.rows)));
-    const lookUp = async (map: Codes): Promise<Codes> => {
-      const byKey = new (map.constructor as Uint8ArrayConstructor)(2 ** bits.length);
+    const keysIn = (rows: Rows): Uint32Array => engine.borrow(() => occurring(engine.marks(bits, rows)));
+    // The first rows often have every code that there can be.
+    const early = keysIn({ from: this.rows.from, to: Math.min(this.rows.to, this.rows.from + SAMPLE_ROWS) });
+    const possible = Number(part.highest - part.lowest) + 1 + Math.sign(part.gaps.rootCount);
+    const keys = early.length === possible ? early : keysIn(this.rows);
+    const lookUp = async (map: Codes, into: Codes): Promise<void> => {
+      const byKey = new (map.constructor as Uint8ArrayConstructor)(keys.at(-1)! + 1);
       for (let index = 0; index < keys.length; index++) byKey[keys[index]] = map[index];
       await this.prepare(ALL, bits);
-      return engine.borrow(() => engine.recode(engine.decode(bits, this.rows) as Codes, byKey).slice());
+      engine.borrow(() => into.set(engine.recode(engine.decode(bits, this.rows) as Codes, byKey)));
     };
     return { ...splitKeys(part, keys), lookUp };
   }
@@ -212,10 +217,10 @@ export class Piece {
     const all = new (codes.constructor as Uint32ArrayConstructor)(used.length);
     bytesOf(all).set(found.cells.bytes.subarray(0, (used.length - 1) * width), width);
     const kept = occurring(used);
-    const lookUp = async (map: Codes): Promise<Codes> => {
+    const lookUp = async (map: Codes, into: Codes): Promise<void> => {
       const byId = new (map.constructor as Uint8ArrayConstructor)(used.length);
       for (let index = 0; index < kept.length; index++) byId[kept[index]] = map[index];
-      return engine.borrow(() => engine.recode(ids, byId).slice());
+      engine.borrow(() => into.set(engine.recode(ids, byId)));
     };
     return { codes: takeRows(all, kept), gaps: new Uint8Array(kept.length).fill(used[0], 0, 1), lookUp };
   }

@@ -47,8 +47,8 @@ function sweep(out: usize, list: usize, operands: usize, from: usize, to: usize,
         h = v128.and(h, v128.load(p, 112));
       }
       next += 4;
-      // Looking for an empty strip costs about as much as an operand, so it is done after every seventh.
-      if (((next - list) & 31) == 28) {
+      // Looking for an empty strip costs about as much as an operand, so it is done after every fourth.
+      if (((next - list) & 15) == 4 && next < end) {
         const any = v128.or(v128.or(v128.or(a, b), v128.or(c, d)), v128.or(v128.or(e, f), v128.or(g, h)));
         if (!v128.any_true(any)) break;
       }

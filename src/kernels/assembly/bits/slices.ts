@@ -5,7 +5,7 @@ import { candidates, selectedRows } from "./select";
 import { countOnes } from "./words";
 
 /** Up to this many bits, splitting a leaf by each slice in turn costs less than decoding its rows. */
-const SPLIT_BITS: u32 = 6;
+const SPLIT_BITS: u32 = 5;
 
 /** Writes `bits` plain bitmaps, lowest bit first and `stride` bytes apart. `spare` takes a byte for each row of a leaf. */
 export function slice(out: usize, stride: usize, codes: usize, width: usize, rows: u32, bits: u32, spare: usize): void {
@@ -98,8 +98,8 @@ function codesOfLeaf(out: usize, width: usize, chain: usize, leaf: u32, spare: u
       store<u32>(spare + 4 * bit, used ? leafOf(step, leaf) : emptyLeaf());
       if (used) flips |= (load<u32>(step, 20) & u32(NOT)) << bit;
     }
-    bytesOfLeaves(bytes, spare, flips);
-    if (width == 1) return;
+    bytesOfLeaves(width == 2 ? bytes + plane * LEAF_ROWS : bytes, spare, flips);
+    if (width <= 2) continue;
     for (let row: usize = 0, p = out + plane; row < LEAF_ROWS; row += 4, p += 4 * width) {
       const four = load<u32>(bytes + row);
       store<u8>(p, four);
@@ -108,12 +108,30 @@ function codesOfLeaf(out: usize, width: usize, chain: usize, leaf: u32, spare: u
       store<u8>(p + 3 * width, four >> 24);
     }
   }
+  for (let row: usize = 0; width == 2 && row < LEAF_ROWS; row += 16) {
+    const low = v128.load(bytes + row);
+    const high = v128.load(bytes + LEAF_ROWS + row);
+    v128.store(out + 2 * row, low8(low, high));
+    v128.store(out + 2 * row, high8(low, high), 16);
+  }
 }
 
 /** The codes of the leaves from `from` up to `to`. */
 export function unslice(out: usize, width: usize, chain: usize, from: u32, to: u32, spare: usize): void {
   for (let leaf = from; leaf < to; leaf++) {
     codesOfLeaf(out + (leaf - from) * LEAF_ROWS * width, width, chain, leaf, spare);
+  }
+}
+
+/** out[i] = table[codes[i]] for bytes, sixteen entries of the table at a time. */
+export function lookUpBytes(out: usize, codes: usize, count: usize, table: usize, entries: usize): void {
+  for (let at: usize = 0; at < count; at += 16) {
+    const sixteen = v128.load(codes + at);
+    let found = i8x16.swizzle(v128.load(table), sixteen);
+    for (let first: usize = 16; first < entries; first += 16) {
+      found = v128.or(found, i8x16.swizzle(v128.load(table + first), i8x16.sub(sixteen, i8x16.splat(i8(first)))));
+    }
+    v128.store(out + at, found);
   }
 }
 
@@ -169,6 +187,25 @@ function tallyCodes<Code>(counts: usize, chain: usize, leaf: u32, rows: usize, c
       inline.always(increase(counts, usize(load<Code>(codes + (8 * at + usize(ctz(word))) * sizeof<Code>())), 1));
     }
   }
+}
+
+function markCodes<Code>(marks: usize, codes: usize, count: usize): void {
+  const end = codes + count * sizeof<Code>();
+  let p = codes;
+  for (; p + 4 * sizeof<Code>() <= end; p += 4 * sizeof<Code>()) {
+    store<u8>(marks + usize(load<Code>(p)), 1);
+    store<u8>(marks + usize(load<Code>(p, sizeof<Code>())), 1);
+    store<u8>(marks + usize(load<Code>(p, 2 * sizeof<Code>())), 1);
+    store<u8>(marks + usize(load<Code>(p, 3 * sizeof<Code>())), 1);
+  }
+  for (; p < end; p += sizeof<Code>()) store<u8>(marks + usize(load<Code>(p)), 1);
+}
+
+/** marks[code] = 1 for each code. Unlike counting, it does not wait for the last store when a code repeats. */
+export function mark(marks: usize, codes: usize, width: usize, count: usize): void {
+  if (width == 1) markCodes<u8>(marks, codes, count);
+  else if (width == 2) markCodes<u16>(marks, codes, count);
+  else markCodes<u32>(marks, codes, count);
 }
 
 /** Adds each selected row to the 32-bit count of its code. */
