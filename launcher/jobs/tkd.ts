@@ -6,8 +6,7 @@ import {
   rankTable,
   type TkdReport,
 } from "../../src/jobs/tkd/index.ts";
-import { describeRead, openTable } from "../../src/table/index.ts";
-import { counted } from "../../src/table/values/format.ts";
+import { counted, describeRead, openTable } from "../../src/table/index.ts";
 import { textTable } from "../text-table.ts";
 import { defineJob, fileArgument, inputOptions, outputOptions } from "./job.ts";
 

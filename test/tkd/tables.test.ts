@@ -108,6 +108,13 @@ describe("a table of objects", () => {
     expect(axes.map(({ min, max }) => [min, max])).toEqual(Array(2).fill([null, null]));
   });
 
+  test("integers that a double would make equal are refused", () =>
+    expectRefusal(
+      folder.write("huge.csv", "n\n1e300\n9007199254740992\n9007199254740993\n"),
+      { min: "n" },
+      /line 4.*9007199254740993/,
+    ));
+
   test.each<[TableOptions, string | RegExp]>([
     [{}, /--min COLS.*\n.*are: price, score, opened\./],
     [{ min: "price", max: "2-3" }, '"price" is in both'],

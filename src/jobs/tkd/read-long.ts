@@ -148,7 +148,7 @@ export async function readLong(comm: Communicator, table: Table, { long, prefer 
   const shard = await table.read([
     { column: chosen[0], as: "category", required: true },
     { column: chosen[1], as: "category", required: true },
-    { column: chosen[2], as: "number" },
+    { column: chosen[2], as: "number", exact: "integers" },
   ]);
   if (shard.totalRows >= NO_ROW) throw new InputError(`${table.name} has more than the limit of ${NO_ROW - 1} ratings`);
   const [object, dimension] = shard.columns;

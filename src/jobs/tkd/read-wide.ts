@@ -33,7 +33,7 @@ export async function readWide(table: Table, options: WideOptions): Promise<Sour
   const chosen = [...min, ...max].sort((a, b) => a - b);
   if (chosen.length === 0) throw noDirection(table, id);
 
-  const requests: ColumnRequest[] = chosen.map((column) => ({ column, as: "number" }));
+  const requests: ColumnRequest[] = chosen.map((column) => ({ column, as: "number", exact: "integers" }));
   const shard = await table.read(id === undefined ? requests : [...requests, { column: id, as: "text" }]);
   const columns = shard.columns.slice(0, chosen.length) as NumberColumn[];
   const preferences = chosen.map((column): Preference => (min.includes(column) ? "min" : "max"));
