@@ -73,10 +73,10 @@ export default async function tkd(bench: Bench): Promise<void> {
   await besidePeers(bench);
   await besideReading(bench);
 
-  const table: TableShape = { shape: "independent", rows: bench.scaled(300_000), dimensions: 6, gaps: 20 };
+  const table: TableShape = { shape: "independent", rows: bench.scaled(600_000), dimensions: 6, gaps: 20 };
   await bench.compare(`Every score: ${titleOf(table)}`, async () => {
     const file = await tableFile(table);
-    return [query("Two ranks", file, table, "--all", "-n", 2), query("One rank", file, table, "--all", "-n", 1)];
+    return [2, 1].map((ranks) => ({ ...query(`-n ${ranks}`, file, table, "--all", "-n", ranks), slow: true }));
   });
 
   const [films, users] = [bench.scaled(20_000), bench.scaled(50_000)];

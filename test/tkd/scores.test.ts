@@ -122,6 +122,10 @@ describe("agrees with pairwise comparison on 1 to 5 ranks", () => {
     );
   });
 
+  test.each(["stars", "awkward"])("ratings too sparse for bitmaps: %s", async (draw) => {
+    await check(randomRows(3, 700, Array(60).fill(draw), 0.96), { sparse: true, k: 5 });
+  });
+
   test("a block in which every value has a level of its own", async () => {
     await check(randomRows(1, 1024, ["continuous", "continuous"], 0));
   });

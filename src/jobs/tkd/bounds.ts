@@ -4,7 +4,7 @@
 // - the sum over its dimensions of the objects that are worse.
 // The bins come from a sample that is chosen by row number, so the bounds are the same on any number of ranks.
 import { BLOCK, blocksOf, tileLength } from "./objects.ts";
-import type { Chosen, Workspace } from "./workspace.ts";
+import type { Cuts, Workspace } from "./workspace.ts";
 
 const SAMPLE = { least: 256, most: 1024, share: 1 / 32, mostValues: 2 ** 17 };
 const MOST_CELLS = 2 ** 19;
@@ -17,19 +17,19 @@ interface Cube {
   readonly counts: Uint32Array;
 }
 
-async function chooseSample(space: Workspace): Promise<Chosen> {
+async function cutAtSample(space: Workspace): Promise<Cuts> {
   const { first, total, totalValues, objects } = space;
   const wanted = Math.min(SAMPLE.most, Math.max(SAMPLE.least, total * SAMPLE.share));
   for (let step = Math.ceil(Math.max(total / wanted, totalValues / SAMPLE.mostValues)); ; step *= 2) {
     const rows: number[] = [];
     for (let row = (step - (first % step)) % step; row < objects.count; row += step) rows.push(row);
     const sample = await space.choose(Uint32Array.from(rows));
-    if (sample) return sample;
+    if (sample) return space.cut(sample);
   }
 }
 
 /** First the cube of which dimensions are known, which has no cells if it would need too many. */
-function placeCubes(space: Workspace, { axes, below }: Chosen, records: number): Cube[] {
+function placeCubes(space: Workspace, { axes, below }: Cuts, records: number): Cube[] {
   const { dimensions } = space.objects;
   const cells = Math.max(SIDE.least ** 2, Math.min(space.total, MOST_CELLS));
   const widest = Math.floor(Math.log(cells + 0.5) / Math.log(SIDE.least));
@@ -53,7 +53,7 @@ export function findBounds(space: Workspace, bounds: Int32Array): Promise<void> 
   return space.borrowing(async () => {
     const { comm, kernel, objects, tile, scratch } = space;
     const [runs, values, positions] = [tile.runs.byteOffset, tile.values.byteOffset, tile.positions.byteOffset];
-    const sample = await chooseSample(space);
+    const sample = await cutAtSample(space);
     const { axes } = sample;
     const tallies = space.zeroed(2 * sample.slotCount);
     const records = space.zeroed(4 * tallies.length).byteOffset;

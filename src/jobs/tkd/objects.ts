@@ -1,5 +1,6 @@
 // The two shapes that a rank's objects come in: a column for each dimension, or a list of values for each object.
 import { sortOrder, takeRows } from "../../parallel/index.ts";
+import { Postings } from "./postings.ts";
 
 export const PREFERENCES = ["min", "max"] as const;
 /** Whether smaller or larger values are better. */
@@ -37,6 +38,8 @@ export interface Objects {
   entriesOf(rows: Uint32Array): Entries;
   /** @internal */
   loader(tile: Tile): Loader;
+  /** @internal */
+  readonly postings?: Postings;
 }
 
 export interface Dimension {
@@ -137,8 +140,12 @@ function ownersOf({ starts, dimensions, values }: Entries, dimensionCount: numbe
 }
 
 /** Every block's tile, one after another. */
-function tilesOf(entries: Entries, dimensionCount: number, sign: number): Tile & { firstRuns: Uint32Array } {
-  const owners = ownersOf(entries, dimensionCount);
+function tilesOf(
+  entries: Entries,
+  owners: Uint32Array,
+  dimensionCount: number,
+  sign: number,
+): Tile & { firstRuns: Uint32Array } {
   const blocks = new Uint32Array(owners.length);
   for (let entry = 0; entry < owners.length; entry++) blocks[entry] = owners[entry] / BLOCK;
   const order = sortOrder([blocks, entries.dimensions]);
@@ -167,7 +174,8 @@ export function sparseObjects(entries: Entries, options: { dimensions: number; p
   const { starts } = entries;
   const count = starts.length - 1;
   const sign = signOf(options.prefer);
-  const tiles = tilesOf(entries, options.dimensions, sign);
+  const owners = ownersOf(entries, options.dimensions);
+  const tiles = tilesOf(entries, owners, options.dimensions, sign);
   const startOf = (block: number): number => starts[Math.min(count, block * BLOCK)];
   let tile = 0;
   for (let block = 0; block < blocksOf({ count }); block++) tile = Math.max(tile, startOf(block + 1) - startOf(block));
@@ -175,6 +183,7 @@ export function sparseObjects(entries: Entries, options: { dimensions: number; p
     count,
     dimensions: options.dimensions,
     size: { all: starts[count], tile },
+    postings: new Postings(entries, owners, options.dimensions, sign),
     entriesOf(rows: Uint32Array): Entries {
       const taken = new Uint32Array(rows.length + 1);
       for (let i = 0; i < rows.length; i++) taken[i + 1] = taken[i] + starts[rows[i] + 1] - starts[rows[i]];

@@ -12,11 +12,15 @@ export const MOST_CHOSEN = 2 ** 14;
 const MOST_CHOSEN_VALUES = 2 ** 22;
 const SCRATCH_BYTES = 2 ** 16;
 
-/** Objects that the ranks chose among their own, now on every rank, with every dimension cut at their values. */
+/** Objects that the ranks chose among their own, now in the kernel memory of every rank. */
 export interface Chosen extends Entries {
   readonly count: number;
   /** The place of this rank's first among them. */
   readonly first: number;
+}
+
+/** Every dimension, cut at the values of some chosen objects. */
+export interface Cuts {
   readonly axes: number;
   readonly slotCount: number;
   /** The address of the slot of each value. */
@@ -95,7 +99,7 @@ export class Workspace {
 
   /** Collective. Shares the objects in `rows` of every rank, unless they are several and have too many values. */
   async choose(rows: Uint32Array): Promise<Chosen | undefined> {
-    const { comm, arena, kernel, objects } = this;
+    const { comm, arena, objects } = this;
     const own = objects.entriesOf(rows);
     const startsByRank = await comm.allgather(own.starts);
     const counts = startsByRank.map(({ length }) => length - 1);
@@ -114,7 +118,12 @@ export class Workspace {
     }
     await comm.allgather(own.dimensions, { into: into.dimensions });
     await comm.allgather(own.values, { into: into.values });
+    return { count, first: sum(counts.slice(0, comm.rank)), starts, dimensions, values };
+  }
 
+  cut({ dimensions, values }: Chosen): Cuts {
+    const { arena, kernel, objects } = this;
+    const { length } = values;
     const mostSlots = length + objects.dimensions;
     const axes = arena.reserve(kernel.axisBytes() * objects.dimensions);
     const [slots, below] = [arena.reserve(4 * length), arena.reserve(4 * mostSlots)];
@@ -130,6 +139,6 @@ export class Workspace {
       slots,
       below,
     );
-    return { count, first: sum(counts.slice(0, comm.rank)), starts, dimensions, values, axes, slotCount, slots, below };
+    return { axes, slotCount, slots, below };
   }
 }
