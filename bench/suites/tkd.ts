@@ -76,7 +76,7 @@ export default async function tkd(bench: Bench): Promise<void> {
   const table: TableShape = { shape: "independent", rows: bench.scaled(600_000), dimensions: 6, gaps: 20 };
   await bench.compare(`Every score: ${titleOf(table)}`, async () => {
     const file = await tableFile(table);
-    return [2, 1].map((ranks) => ({ ...query(`-n ${ranks}`, file, table, "--all", "-n", ranks), slow: true }));
+    return [2, 1].map((ranks) => query(`-n ${ranks}`, file, table, "--all", "-n", ranks));
   });
 
   const [films, users] = [bench.scaled(20_000), bench.scaled(50_000)];

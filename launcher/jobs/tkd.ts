@@ -7,7 +7,7 @@ import {
   type TkdReport,
 } from "../../src/jobs/tkd/index.ts";
 import { counted, describeRead, openTable } from "../../src/table/index.ts";
-import { textTable } from "../text-table.ts";
+import { oneLine, textTable } from "../text-table.ts";
 import { defineJob, fileArgument, inputOptions, outputOptions } from "./job.ts";
 
 const PRINTED_AXES = 8;
@@ -44,7 +44,7 @@ function describeTop({ top, axes, dimensions }: TkdReport, most: number): string
 }
 
 function nameOf({ row, id }: Named): string {
-  return id === null ? `row ${row}` : `${id} (row ${row})`;
+  return id === null ? `row ${row}` : `${oneLine(id)} (row ${row})`;
 }
 
 function describeExplanation(explanation: Explanation): string {

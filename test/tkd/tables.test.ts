@@ -199,6 +199,13 @@ describe("tutti tkd", () => {
     expect(alone.stdout).toContain("Elm (row 5)\n  dominates 0 objects\n  is dominated by 4 objects: Aurora (row 1), ");
   });
 
+  test("keeps line breaks and terminal escapes in ids out of the summary", async () => {
+    const input = 'id,n\n"two\nlines",1\n\x1b[2Jwipe,2\n';
+    const { stdout } = await tutti(["tkd", "-", "--min", "n", "--id", "id", "--explain", "1"], { input });
+    expect(stdout).toContain("| two lines |");
+    expect(stdout).toContain("two lines (row 1)\n  dominates 1 object:  [2Jwipe (row 2)");
+  });
+
   test("without a direction, exits with 2 and names the columns that could be used", async () => {
     const { status, stderr } = await tutti(["tkd", hotels]);
     expect(status).toBe(2);
