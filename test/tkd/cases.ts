@@ -46,6 +46,14 @@ function shardOf(comm: Communicator, { rows, dimensions, seams, sparse }: Query)
   return sparseObjects({ starts, dimensions: Uint32Array.from(known.flat()), values }, { dimensions, prefer: "max" });
 }
 
+/** The answers of the first `ranks` ranks, so that one set of processes serves for every rank count. */
+export async function answerOn(world: Communicator, { ranks, ...query }: Query & { ranks: number }) {
+  const comm = await world.split(world.rank < ranks ? 0 : undefined);
+  const result = comm && (await answer(comm, query));
+  comm?.free();
+  return result;
+}
+
 export async function answer(comm: Communicator, query: Query) {
   const objects = shardOf(comm, query);
   const { k, subject, rows } = query;

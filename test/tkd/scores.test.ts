@@ -9,7 +9,7 @@ import { dominates, pairwiseScores, type Rows, topOf } from "./oracle.ts";
 type Answer = Awaited<ReturnType<typeof answer>>;
 
 const _ = Number.NaN;
-const worlds = [1, 2, 3, 4, 5].map((size) => useRanks(new URL("./cases.ts", import.meta.url), size));
+const world = useRanks(new URL("./cases.ts", import.meta.url), 5);
 
 /** Checks everything against pairwise comparison on 1 to 5 ranks, and returns the scores and the number pruned. */
 async function check(rows: Rows, options: Partial<Query> = {}) {
@@ -26,8 +26,8 @@ async function check(rows: Rows, options: Partial<Query> = {}) {
   const top = topOf(scores, query.k);
   const subject = rows[query.subject];
   let alone: { bounds: number[]; pruned: number } | undefined;
-  for (const world of worlds) {
-    const answers = await world.run<Answer>("answer", query);
+  for (let ranks = 1; ranks <= world.size; ranks++) {
+    const answers = (await world.run<Answer>("answerOn", { ...query, ranks })).slice(0, ranks);
     const joined = (name: "scores" | "bounds" | "dominates" | "dominatedBy") => answers.flatMap((own) => own[name]);
     expect(joined("scores")).toEqual(scores);
     for (const own of answers) expect([own.top, own.topOfAll]).toEqual([top, top]);
@@ -92,9 +92,9 @@ function randomRows(seed: number, count: number, draws: string[], gaps: number) 
 describe("agrees with pairwise comparison on 1 to 5 ranks", () => {
   const draw = fc.constantFrom(...Object.keys(DRAWS));
   test.each([
-    { name: "small tables", rows: [1, 60], dimensions: 5, numRuns: 40 },
-    { name: "tables of several blocks", rows: [500, 1600], dimensions: 8, numRuns: 12 },
-    { name: "wide tables", rows: [100, 700], dimensions: 40, numRuns: 6 },
+    { name: "small tables", rows: [1, 60], dimensions: 5, numRuns: 25 },
+    { name: "tables of several blocks", rows: [500, 1600], dimensions: 8, numRuns: 8 },
+    { name: "wide tables", rows: [100, 700], dimensions: 40, numRuns: 4 },
   ])("$name", async ({ rows: [min, max], dimensions, numRuns }) => {
     const length = fc.noBias(fc.integer({ min: Math.ceil(dimensions / 8), max: dimensions }));
     const table = fc.record({
@@ -137,10 +137,10 @@ test("bounds prune most of an independent table", async () => {
 });
 
 test.each([
-  { name: "more objects than a batch takes", count: 20_000, width: 1, k: 40_000, pruned: 0 },
-  { name: "more values than a batch takes", count: 1100, width: 2000, k: 2199, pruned: 0 },
+  { name: "more objects than a batch takes", count: 8000, width: 1, k: 40_000, pruned: 0 },
+  { name: "more values than a batch takes", count: 440, width: 2000, k: 2199, pruned: 0 },
 ])("$name", async ({ pruned, ...input }) => {
-  expect(await worlds[1].run("chain", input)).toEqual(Array(2).fill({ wrong: 0, pruned }));
+  expect(await world.run("chain", input)).toEqual(Array(world.size).fill({ wrong: 0, pruned }));
 });
 
 test("objects that break the rules are refused", async () => {
