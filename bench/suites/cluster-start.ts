@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { TestCluster, whyNoCluster } from "../../test/support/cluster.ts";
 import { absent, type Bench, type Contender, python, ROOT, tutti } from "../frame/index.ts";
 import { HOSTS, mpirunOnHosts, on } from "./network/two-hosts.ts";
-import { compile } from "./startup.ts";
 
 const BARRIER = join(ROOT, "bench", "suites", "startup", "barrier.ts");
 const PLACES = { pc1: "one of them", desk: "a third machine" };

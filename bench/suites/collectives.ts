@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import type { Arrays, Operation } from "../../launcher/bench/loops.ts";
 import { sizeLabel } from "../../launcher/bench/sizes.ts";
-import { absent, type Bench, figure, mpirun, python, tutti } from "../frame/index.ts";
-import { compiledLoops } from "./collectives/c-loops.ts";
+import { absent, type Bench, compiledPeer, figure, mpirun, python, tutti } from "../frame/index.ts";
 import { type Cell, Contender } from "./collectives/contender.ts";
 import { type Outcome, race } from "./collectives/race.ts";
 
-const WARM_UP_MILLISECONDS = 3000;
+const WARM_UP_MILLISECONDS_PER_RANK = 1500;
 const SIZES = [8, 2 ** 10, 2 ** 16, 2 ** 20, 2 ** 24];
 const HEADLINE: Operation[] = ["pingpong", "broadcast", "allreduce", "alltoall"];
 const OTHERS: Operation[] = ["reduce", "scatter", "gather", "allgather", "reduceScatter", "scan", "exscan"];
@@ -51,7 +50,7 @@ async function startContenders(bench: Bench, { ranks, arrays, withoutC }: Case):
     );
   }
   if (!withoutC && available("C", ["mpicc"])) {
-    const loops = await compiledLoops();
+    const loops = await compiledPeer("collectives");
     contenders.push(new Contender("C", ranks, (folder) => mpirun(ranks, loops, folder)));
   }
   return contenders;
@@ -61,8 +60,8 @@ const geometricMean = (values: number[]): number =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
 /** Lets V8 compile every path first. Its threads would otherwise slow Tutti's turns, and the peers' too. */
-async function warmUp(contender: Contender, cells: Cell[]): Promise<void> {
-  const end = performance.now() + WARM_UP_MILLISECONDS;
+async function warmUp(contender: Contender, { cells, ranks }: Case): Promise<void> {
+  const end = performance.now() + WARM_UP_MILLISECONDS_PER_RANK * ranks;
   while (performance.now() < end) {
     for (const cell of cells) if (cell.bytes <= 2 ** 20) await contender.calibrate(cell);
   }
@@ -73,7 +72,7 @@ async function runCase(bench: Bench, benchCase: Case): Promise<void> {
   try {
     // Nothing is timed while another contender is still starting.
     await Promise.all(contenders.map((contender) => contender.time({ operation: "barrier", bytes: 8 }, 2)));
-    await warmUp(contenders[0], benchCase.cells);
+    await warmUp(contenders[0], benchCase);
     const outcomes: Outcome[] = [];
     for (const cell of benchCase.cells) outcomes.push(await race(contenders, cell, 2 * bench.settings.repeats + 1));
 

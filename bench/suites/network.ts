@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { curveKeyPair } from "zeromq";
 import { sizeLabel } from "../../launcher/bench/sizes.ts";
 import { TestCluster, whyNoCluster } from "../../test/support/cluster.ts";
-import { absent, type Bench, figure, tutti } from "../frame/index.ts";
-import { compiledLoops } from "./collectives/c-loops.ts";
+import { absent, type Bench, compiledPeer, figure, tutti } from "../frame/index.ts";
 import { type Cell, Contender } from "./collectives/contender.ts";
 import { race } from "./collectives/race.ts";
 import { HOSTS, mpirunOnHosts, on } from "./network/two-hosts.ts";
@@ -50,7 +49,7 @@ export default async function (bench: Bench): Promise<void> {
     const ours = [await ready(ourRanks(cluster, "CURVE")), await ready(ourRanks(cluster, "plaintext", "--plaintext"))];
     const missing = absent(["mpirun", "ompi_info", "mpicc"]);
     if (missing.length > 0) bench.note(`Open MPI is absent: ${missing.join(", ")}`);
-    const all = missing.length > 0 ? ours : [await ready(openMpi(cluster, await compiledLoops())), ...ours];
+    const all = missing.length > 0 ? ours : [await ready(openMpi(cluster, await compiledPeer("collectives"))), ...ours];
     if (bench.wants(LARGE_TITLE)) await large(bench, all);
     if (bench.wants(SMALL_TITLE)) await small(bench, all);
     if (bench.wants(PING_TITLE)) {

@@ -1,14 +1,12 @@
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import {
   absent,
   type Bench,
-  cached,
+  compiledPeer,
   dataFile,
   figure,
   median,
   mpirun,
-  peer,
   python,
   ROOT,
   tutti,
@@ -19,10 +17,6 @@ const own = (name: string): string => join(ROOT, "bench", "suites", "startup", n
 const node = { name: "Node, doing nothing", command: [process.execPath, "-e", ""] };
 /** Without this, Open MPI first looks for every network library that it was built with. */
 const OB1 = { OMPI_MCA_pml: "ob1" };
-
-export async function compile(target: string): Promise<void> {
-  execFileSync("mpicc", ["-O2", peer("barrier.c"), "-o", target], { env: { OMPI_CC: "cc", ...process.env } });
-}
 
 async function dispatch(bench: Bench): Promise<void> {
   const { launch }: typeof import("../../launcher/index.ts") = await import(join(ROOT, "dist", "launcher.js"));
@@ -39,7 +33,7 @@ async function dispatch(bench: Bench): Promise<void> {
 
 export default async function startup(bench: Bench): Promise<void> {
   await bench.compare("Start two ranks, one barrier, exit", async () => {
-    const inC = mpirun(2, absent(["mpicc"]).length > 0 ? "" : await cached("barrier", compile));
+    const inC = mpirun(2, absent(["mpicc"]).length > 0 ? "" : await compiledPeer("barrier"));
     const inPython = mpirun(2, ...python("barrier.py"));
     return [
       { name: "Tutti", command: tutti("run", "-n", 2, own("barrier.ts")) },
