@@ -1,3 +1,4 @@
+// A few ranks on one host all take the value from the root. Otherwise:
 // A small value goes down a binomial tree: log n hops of b bytes.
 // A large one goes in segments down a chain of hosts, so that it takes about as long as one transfer of b bytes and
 // crosses each host's link once. Only the root knows the size, so it first sends a plan in the value's place.
@@ -20,12 +21,13 @@ import type { Tree } from "./tree.ts";
 
 export function broadcast(call: Call, packed: Packed, root: number, into: TypedArray | undefined): Promise<unknown> {
   const { group } = call;
-  if (choose.relays(group)) {
+  if (!choose.fansOut(group)) {
     const finish = group.rank === root ? deliverCopy : deliver;
     return spread(call, packed, root, into).then((result) => finish(result, into));
   }
   if (group.rank !== root) return call.receiveResult(root, into);
-  const sending = sendDown(call, group.tree("binomial", root), packed);
+  let sending: Sending;
+  for (let step = 1; step < group.size; step++) sending = both(sending, call.send(packed, (root + step) % group.size));
   if (sending === undefined) return Promise.resolve(deliverCopy(packed, into));
   return sending.then(() => deliverCopy(packed, into));
 }

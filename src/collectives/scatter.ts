@@ -1,9 +1,9 @@
 // Each part goes straight to its rank: one hop, and each byte moves once.
 // With many ranks, small parts are bundled down a binomial tree instead, so that the root sends log n messages.
-import { deliver, deliverCopy } from "../messaging/arrays.ts";
+import { apartFrom, deliver, deliverCopy } from "../messaging/arrays.ts";
 import { byteSize, type Packed, type TypedArray } from "../messaging/values.ts";
 import { type Bundle, packBundle, unpackBundle } from "./bundle.ts";
-import { both, type Call, type Sending } from "./call.ts";
+import { after, both, type Call, type Sending } from "./call.ts";
 import { choose } from "./selection.ts";
 
 type Into = TypedArray | undefined;
@@ -14,7 +14,7 @@ export function scatter(call: Call, parts: readonly Packed[], root: number, into
   return choose.bundles(call.group) ? relay(call, root, into) : call.receiveResult(root, into);
 }
 
-async function deal(call: Call, parts: readonly Packed[], into: Into): Promise<unknown> {
+function deal(call: Call, parts: readonly Packed[], into: Into): Promise<unknown> {
   const { rank, size } = call.group;
   let bundle: Bundle | undefined;
   let sending: Sending;
@@ -24,11 +24,11 @@ async function deal(call: Call, parts: readonly Packed[], into: Into): Promise<u
   }
   for (let step = 1; step < size; step++) {
     const dest = (rank + step) % size;
-    if (!bundle?.has(dest)) sending = both(sending, call.send(parts[dest], dest));
+    if (bundle?.has(dest) || call.sendIfSmall(parts[dest], dest)) continue;
+    sending = both(sending, call.send(apartFrom(into, parts[dest]), dest));
   }
-  // `into` may be one of the parts.
-  if (sending !== undefined) await sending;
-  return deliverCopy(parts[rank], into);
+  // The root copies its own part while the others are under way.
+  return after(sending, Promise.resolve(deliverCopy(parts[rank], into)));
 }
 
 async function relay(call: Call, root: number, into: Into): Promise<unknown> {

@@ -12,10 +12,11 @@ export const limits = {
   segmentBytes: 128 * 1024,
   /** From here on, an allreduce has each rank reduce only its share. */
   ringBytesPerRank: 8 * 1024,
+  ringBytesPerRankNearby: 32 * 1024,
   /** Two ranks of one host move no more by exchanging whole vectors, and meet once instead of twice. */
   exchangedBytes: 2048 * 1024,
   /** A ring's share is taken this much at a time within a host, to stay in the cache. */
-  ringShareBytes: 128 * 1024,
+  ringShareBytes: 256 * 1024,
   /** How many blocks of an allreduce are under way between hosts at once. */
   blocksInFlight: 8,
   /** Parts up to this size ride together along a tree, when there are more than `directRanks`. */
@@ -26,11 +27,13 @@ export const limits = {
 export const choose = {
   /** Whether a value can pass through a third rank on its way from the root, so that segments can pay. */
   relays: (group: Group): boolean => group.size > (group.spansHosts ? 2 : 3),
+  /** Whether all ranks can read the root's value at once, which on one host beats passing it on. */
+  fansOut: (group: Group): boolean => group.size <= (group.spansHosts ? 2 : limits.directRanks),
   segments: (bytes: number): boolean => bytes > limits.wholeBytes,
-  ring: (group: Group, bytes: number): boolean =>
-    group.size === 2 && !group.spansHosts
-      ? bytes > limits.exchangedBytes
-      : bytes >= limits.ringBytesPerRank * group.size,
+  ring({ size, spansHosts }: Group, bytes: number): boolean {
+    if (spansHosts) return bytes >= limits.ringBytesPerRank * size;
+    return size === 2 ? bytes > limits.exchangedBytes : bytes >= limits.ringBytesPerRankNearby * size;
+  },
   bundles: (group: Group): boolean => group.size > limits.directRanks,
   bundledPart: (bytes: number): boolean => bytes <= limits.bundledBytes,
 };

@@ -16,3 +16,6 @@ export enum Flow {
 export function eagerWindow(ranks: number): number {
   return Math.max(Math.floor(Flow.EagerPool / Math.max(ranks - 1, 1)), Flow.SmallestWindow);
 }
+
+/** Zero as a float. A total that began as an integer would make V8 recompile the whole message path at 2 GiB. */
+export const NO_BYTES = -0;

@@ -1,7 +1,7 @@
 import type { Link } from "../transport/transport.ts";
 import { fitted, freshArray } from "./arrays.ts";
 import { Direct, type DirectCopy } from "./direct-copy.ts";
-import { Flow } from "./flow.ts";
+import { Flow, NO_BYTES } from "./flow.ts";
 import { Kind, Word } from "./frames.ts";
 import { IdTable } from "./id-table.ts";
 import type { Memory } from "./memory.ts";
@@ -20,7 +20,7 @@ export interface InboxListener {
 /** Everything that comes from one peer: reads its frames, and assembles payloads where they are wanted. */
 export class Inbox {
   framesReceived = 0;
-  bytesReceived = 0;
+  bytesReceived = NO_BYTES;
   private nextId = 0;
   private creditOwed = 0;
   /** Messages whose payload is on its way. */

@@ -1,7 +1,7 @@
 import type { Link } from "../transport/transport.ts";
 import type { DirectCopy } from "./direct-copy.ts";
 import { Fifo } from "./fifo.ts";
-import { Flow } from "./flow.ts";
+import { Flow, NO_BYTES } from "./flow.ts";
 import { type Envelope, Kind, Word, writeCount } from "./frames.ts";
 import { IdTable } from "./id-table.ts";
 import type { Memory } from "./memory.ts";
@@ -56,7 +56,7 @@ export interface SendCounter {
 /** Everything on its way to one peer. */
 export class Outbox {
   framesSent = 0;
-  bytesSent = 0;
+  bytesSent = NO_BYTES;
   /** How many frames had been sent when the latest collective's message started. */
   framesToLastCollective = 0;
   /** Entries of the three queues, which wait for room on the link. */

@@ -18,6 +18,8 @@ const CONTENDED_YIELD_TIME = 0.2;
 const TURN_WHILE_WAITING = 0.25;
 const TURN_WHILE_BUSY = 4;
 const LONGEST_SLICE = 128;
+/** Long enough for the program's continuations to run before the core is given away. */
+const LONGEST_CONTENDED_SLICE = 2;
 /** Reading the clock costs as much as a small message, so calls in quick succession share one reading. */
 const MOST_CALLS_PER_READING = 32;
 
@@ -144,16 +146,18 @@ export class Progress {
     }
     if (this.nearbyWaits === 0) return;
     this.someSettled = false;
+    let moved = false;
     for (let polls = this.slice; polls > 0 && !this.someSettled; polls--) {
-      if (this.work.poll()) this.idleSince = 0;
+      if (this.work.poll()) moved = true;
     }
+    if (moved) this.idleSince = 0;
     if (this.someSettled) {
       this.slice = 1;
       if (this.nearbyWaits > 0) this.queueStep();
-    } else if (this.slice < LONGEST_SLICE && !this.core.isContended) {
+    } else if (this.slice < (this.core.isContended ? LONGEST_CONTENDED_SLICE : LONGEST_SLICE)) {
       this.slice *= 2;
       this.queueStep();
-    } else if (this.keepsSpinning()) {
+    } else if (this.keepsSpinning(moved)) {
       this.queueStep();
     }
   };
@@ -176,12 +180,12 @@ export class Progress {
     if ((moved || hopeful) && now - this.lastTurn < TURN_WHILE_BUSY) this.queueStep();
   }
 
-  private keepsSpinning(): boolean {
+  private keepsSpinning(moved: boolean): boolean {
     const now = performance.now();
     if (this.idleSince === 0) this.idleSince = now;
     const idle = now - this.idleSince;
     if (idle > 0) this.work.onStall(idle);
-    if (idle >= SPIN_TIME || this.core.isContended) this.core.yield();
+    if (idle >= SPIN_TIME || (this.core.isContended && !moved)) this.core.yield();
     if (this.core.isContended && idle > CONTENDED_YIELD_TIME) return false;
     return now - this.lastTurn < (idle > SPIN_TIME ? TURN_WHILE_WAITING : TURN_WHILE_BUSY);
   }

@@ -201,6 +201,7 @@ export async function withTinyLimits(comm, work) {
     wholeBytes: 40,
     segmentBytes: 64,
     ringBytesPerRank: 1,
+    ringBytesPerRankNearby: 1,
     ringShareBytes: 48,
     exchangedBytes: 20,
     bundledBytes: 50,
