@@ -35,7 +35,7 @@ export class RowIndex {
   /** The columns, made even. */
   private readonly width: number;
   private readonly classes: number;
-  private readonly labels: Uint16Array;
+  private readonly members: number;
   private readonly scratch: number;
   private readonly free: number;
 
@@ -50,19 +50,24 @@ export class RowIndex {
     const caseBytes = 8 * (width + this.classes + 2) + 12 * k;
     this.batch = Math.ceil(BATCH_BYTES / caseBytes);
     const treeBytes = 2 * width * (Math.ceil((own.count * (FAN + 1)) / (FAN - 1)) + 2 * FAN * MAX_LEVELS);
-    const arena = new Arena(own.count * (10 * width + 10) + treeBytes + 64 * width + this.batch * caseBytes);
+    const arena = new Arena(own.count * (10 * width + 18) + treeBytes + 64 * width + this.batch * caseBytes);
     this.arena = arena;
     this.kernel = arena.load(kernel, own.count * width > MANY_CELLS);
 
     const { step, table } = gridOf(space, own);
     const axes = arena.allocate(Float64Array, table.length * width);
     for (const [field, values] of table.entries()) axes.set(values, field * width);
-    const [metric, rows, caps] = [DISTANCES.indexOf(space.distance), this.hold(own), arena.reserve(2 * width)];
-    this.kernel.setUp(metric, width, own.count, rows, axes.byteOffset, caps, step, space.noiseBits);
-    this.labels = arena.allocate(Uint16Array, own.count);
-    this.labels.set(own.labels);
+    const [cells, caps] = [this.hold(own), arena.reserve(2 * width)];
+    const labels = arena.allocate(Uint16Array, own.count);
+    labels.set(own.labels);
+    this.members = arena.reserve(8 * own.count);
+    // It serves as a hash table first.
+    const order = arena.reserve(8 * own.count);
+    const rows = this.kernel.mergeRows(cells, 8 * width, own.count, labels.byteOffset, this.members, order);
+    const metric = DISTANCES.indexOf(space.distance);
+    this.kernel.setUp(metric, width, rows, cells, axes.byteOffset, caps, step, space.noiseBits);
     this.scratch = arena.reserve(64 * MAX_LEVELS + 2 * width);
-    const [levels, order, tree] = [12 * MAX_LEVELS, 8 * own.count, treeBytes].map((bytes) => arena.reserve(bytes));
+    const [levels, tree] = [arena.reserve(12 * MAX_LEVELS), arena.reserve(treeBytes)];
     this.free = arena.mark();
     this.kernel.buildTree(levels, order, tree, arena.reserve(2 * width * (own.count + 4)));
   }
@@ -91,7 +96,7 @@ export class RowIndex {
   private prepare(cases: Cases): [[number, number, number, number, number], Float64Array] {
     this.arena.rewind(this.free);
     return [
-      [this.hold(cases), cases.count, this.labels.byteOffset, this.classes, this.scratch],
+      [this.hold(cases), cases.count, this.members, this.classes, this.scratch],
       this.arena.allocate(Float64Array, cases.count * (this.classes + 1)).fill(0),
     ];
   }

@@ -12,7 +12,8 @@ export let levels: usize = 0;
 export let top: usize = 0;
 /** 8 bytes for each entry of level 0, which start with its row. */
 export let order: usize = 0;
-export let rowsAreCapped = false;
+/** What `encode` said of any row. */
+export let rowFlags: u32 = 0;
 let codes: usize = 0;
 let seed: u32 = 1;
 
@@ -113,7 +114,7 @@ export function buildTree(table: usize, places: usize, blocks: usize, scratch: u
   codes = scratch;
   for (let row: usize = 0; row < rows; row++) {
     store<u32>(order + (row << 3), <u32>row);
-    if (encode(codesAt(row), values + row * (columns << 3), ROW_GAP)) rowsAreCapped = true;
+    rowFlags |= encode(codesAt(row), values + row * (columns << 3), ROW_GAP);
   }
   split(0, rows, codes + rows * (columns << 1));
   for (let place: usize = 0; place < blocksFor(rows) * FAN; place++) {

@@ -1,6 +1,21 @@
 // Walks the tree for one case at a time, nearest box first.
-import { FAN, LEVEL_BYTES, levels, order, rowsAreCapped, top } from "./build";
-import { CASE_GAP, caps, columns, EUCLIDEAN, encode, HOBBIT, limitFor, MAX, measure, metric, values } from "./space";
+import { FAN, LEVEL_BYTES, levels, order, rowFlags, top } from "./build";
+import {
+  CAPPED,
+  CASE_GAP,
+  CLAMPED,
+  caps,
+  columns,
+  EUCLIDEAN,
+  encode,
+  HOBBIT,
+  limitFor,
+  MAX,
+  measure,
+  metric,
+  step,
+  values,
+} from "./space";
 
 /** Euclidean, between rows whose codes need no caps. */
 const PLAIN = 3;
@@ -10,12 +25,15 @@ const HIGHEST_BOUND = (1 << 27) - 1;
 let point: usize = 0;
 let pointCodes: usize = 0;
 let isPlain = false;
+/** HOBBit's are, if the codes drop no bits. That spares measuring its many ties. */
+let boundsAreExact = false;
 /** Rows whose measure exceeds `reach` are of no interest, and nor are entries whose bound exceeds `limit`. */
 let reach: f64 = 0;
 let limit: i32 = 0;
 /** Sixteen for each level. */
 let bounds: usize = 0;
-let labels: usize = 0;
+/** Each row's label and copies. */
+let members: usize = 0;
 /** A double for each class, and one for no class. */
 let tally: usize = 0;
 let tallyBytes: usize = 0;
@@ -46,15 +64,12 @@ function replaceTop(distance: f64, label: u32): void {
   store<u32>(heapLabels + (hole << 2), label);
 }
 
-/** The tally counts the rows that tie with the top of the heap and are not in it. */
-function keepIfNear(distance: f64, label: u32): void {
-  if (distance < reach) {
-    const evicted = load<u32>(heapLabels);
-    replaceTop(distance, label);
-    label = evicted;
-  }
+/** Puts a row in the heap, in place of the furthest. The tally counts the rows outside it that tie with its top. */
+function admit(distance: f64, label: u32): void {
+  const evicted = load<u32>(heapLabels);
+  replaceTop(distance, label);
   if (load<f64>(heap) == reach) {
-    vote(label, 1);
+    vote(evicted, 1);
     hasTies = true;
     return;
   }
@@ -64,17 +79,21 @@ function keepIfNear(distance: f64, label: u32): void {
   limit = limitFor(reach);
 }
 
-function offer(row: usize): void {
-  const distance = measure(point, values + row * (columns << 3));
+function offer(row: usize, bound: i32): void {
+  const distance = boundsAreExact ? <f64>(1 << (32 - clz(bound))) : measure(point, values + row * (columns << 3));
   if (distance > reach) return;
-  const label = <u32>load<u16>(labels + (row << 1));
-  if (podium == 0) {
-    keepIfNear(distance, label);
+  const label = load<u32>(members + (row << 3));
+  let copies = load<i32>(members + (row << 3), 4);
+  if (podium != 0) {
+    const ratio = distance == 0 ? 0 : distance / radius;
+    const ring = <i32>ceil(ringsInRadius * (metric == EUCLIDEAN ? sqrt(ratio) : ratio));
+    vote(label, <f64>copies * load<f64>(podium + (ring << 3)));
     return;
   }
-  const ratio = distance == 0 ? 0 : distance / radius;
-  const ring = <usize>ceil(ringsInRadius * (metric == EUCLIDEAN ? sqrt(ratio) : ratio));
-  vote(label, load<f64>(podium + (ring << 3)));
+  for (; copies > 0 && distance < reach; copies--) admit(distance, label);
+  if (copies == 0) return;
+  vote(label, <f64>copies);
+  hasTies = true;
 }
 
 /** Takes one more pair of columns into the bounds of four entries. */
@@ -150,24 +169,27 @@ function visit(height: usize, block: usize): void {
 
   const first = block * FAN;
   let open = ((<u32>1) << (<u32>min(FAN, <usize>load<u32>(level, 8) - first))) - 1;
-  // Order pays for the first few, which pull the limit in.
-  for (let sorted = podium == 0 ? 4 : 0; ; sorted--) {
-    open &= inline.always(within(own));
-    if (open == 0) return;
+  // Order pays for the first few boxes, which pull the limit in.
+  let sorted = height > 0 && podium == 0 ? 4 : 0;
+  for (open &= inline.always(within(own)); open != 0; sorted--) {
     const entry = sorted > 0 ? inline.always(nearestOf(own, open)) : <usize>ctz(open);
+    const before = limit;
     open ^= (<u32>1) << (<u32>entry);
-    if (height == 0) offer(load<u32>(order + ((first + entry) << 3)));
-    else visit(height - 1, first + entry);
+    if (height > 0) visit(height - 1, first + entry);
+    else inline.always(offer(load<u32>(order + ((first + entry) << 3)), load<i32>(own + (entry << 2))));
+    if (limit != before) open &= inline.always(within(own));
   }
 }
 
 /** `scratch` takes 64 bytes for each level, and 2 for each column. */
-function search(at: usize, furthest: f64, rowLabels: usize, scratch: usize): void {
+function search(at: usize, furthest: f64, rowMembers: usize, scratch: usize): void {
   point = at;
-  labels = rowLabels;
+  members = rowMembers;
   bounds = scratch;
   pointCodes = scratch + ((top + 1) << 6);
-  isPlain = !encode(pointCodes, point, CASE_GAP) && !rowsAreCapped && metric == EUCLIDEAN;
+  const flags = encode(pointCodes, point, CASE_GAP) | rowFlags;
+  isPlain = metric == EUCLIDEAN && (flags & CAPPED) == 0;
+  boundsAreExact = metric == HOBBIT && step == 1 && (flags & CLAMPED) == 0;
   reach = furthest;
   limit = limitFor(reach);
   visit(top, 0);
@@ -180,7 +202,7 @@ function search(at: usize, furthest: f64, rowLabels: usize, scratch: usize): voi
 export function findNearest(
   cases: usize,
   count: usize,
-  rowLabels: usize,
+  rowMembers: usize,
   classes: usize,
   scratch: usize,
   tallies: usize,
@@ -196,7 +218,7 @@ export function findNearest(
     heapLabels = nearLabels + ((index * k) << 2);
     tally = tallies + index * tallyBytes;
     hasTies = false;
-    search(cases + index * (columns << 3), Infinity, rowLabels, scratch);
+    search(cases + index * (columns << 3), Infinity, rowMembers, scratch);
   }
 }
 
@@ -204,7 +226,7 @@ export function findNearest(
 export function weighRings(
   cases: usize,
   count: usize,
-  rowLabels: usize,
+  rowMembers: usize,
   classes: usize,
   scratch: usize,
   tallies: usize,
@@ -217,6 +239,6 @@ export function weighRings(
   for (let index: usize = 0; index < count; index++) {
     radius = load<f64>(radii + (index << 3));
     tally = tallies + index * ((classes + 1) << 3);
-    search(cases + index * (columns << 3), radius * (metric == EUCLIDEAN ? 4 : 2), rowLabels, scratch);
+    search(cases + index * (columns << 3), radius * (metric == EUCLIDEAN ? 4 : 2), rowMembers, scratch);
   }
 }

@@ -10,6 +10,11 @@ export const HOBBIT = 2;
 export const ROW_GAP: u32 = 0x7fff;
 export const CASE_GAP: u32 = 0xffff;
 
+/** Some codes need their caps, as those of gaps and categories do. */
+export const CAPPED: u32 = 1;
+/** Some value lies beyond the codes. */
+export const CLAMPED: u32 = 2;
+
 // The table of axes has a run of doubles, one for each column, for each of these.
 const WEIGHT = 0;
 const GAP = 1;
@@ -58,26 +63,28 @@ export function setUp(
   }
 }
 
-/** Writes a row's codes, and tells whether they need their caps, as gaps and categories do. */
-export function encode(out: usize, row: usize, gap: u32): bool {
-  let capped = false;
+/** Writes a row's codes, and returns the flags that hold for them. */
+export function encode(out: usize, row: usize, gap: u32): u32 {
+  let flags: u32 = 0;
   for (let column: usize = 0; column < columns; column++) {
     const value = load<f64>(row + (column << 3));
     const cap = <u32>load<u16>(caps + (column << 1));
     let code = gap;
     if (Number.isNaN(value)) {
-      capped = true;
+      flags |= CAPPED;
     } else if (load<f64>(field(CEILING, column)) == 1) {
       // Categories that share a code only weaken the bound.
       code = cap == 0 ? 0 : (<u32>value % (ROW_GAP / cap)) * cap;
-      capped = true;
+      flags |= <u32>value * cap == code ? CAPPED : CAPPED | CLAMPED;
     } else {
       const place = (value - load<f64>(field(ORIGIN, column))) * load<f64>(field(GAIN, column));
-      code = place >= <f64>cap ? cap : place > 0 ? <u32>(<i32>place) : 0;
+      const isInside = place >= 0 && place < <f64>(<i32>cap + 1);
+      code = isInside ? <u32>(<i32>place) : place < 0 ? 0 : cap;
+      if (!isInside) flags |= CLAMPED;
     }
     store<u16>(out + (column << 1), code);
   }
-  return capped;
+  return flags;
 }
 
 function hobbitMeasure(left: usize, right: usize): f64 {
