@@ -1,7 +1,8 @@
 // From the command to the end of a job of one barrier, on the test cluster, beside Open MPI.
+import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { TestCluster, whyNoCluster } from "../../test/support/cluster.ts";
-import { absent, type Bench, type Contender, python, ROOT, tutti } from "../frame/index.ts";
+import { absent, type Bench, type Contender, compiledPeer, python, ROOT, tutti } from "../frame/index.ts";
 import { HOSTS, mpirunOnHosts, on } from "./network/two-hosts.ts";
 
 const BARRIER = join(ROOT, "bench", "suites", "startup", "barrier.ts");
@@ -25,7 +26,7 @@ export default async function clusterStart(bench: Bench): Promise<void> {
 
 async function contenders(cluster: TestCluster): Promise<Contender[]> {
   const inC = join(cluster.folder, "barrier");
-  if (absent(["mpicc"]).length === 0) await compile(inC);
+  if (absent(["mpicc"]).length === 0) await copyFile(await compiledPeer("barrier"), inC);
   const withFreshCache = 'exec "$@" --remote-cache "~/cache-$$" "$0"';
   return [
     { name: "Tutti", command: tutti("run", ...HOSTS, BARRIER) },
