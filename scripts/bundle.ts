@@ -7,6 +7,7 @@ import { HAS_CHANNEL } from "../src/control/protocol.ts";
 /** `NAME.js` is what `import "tutti/NAME"` gives. No top-level await in these. */
 const libraries: Record<string, string> = {
   classify: "src/jobs/classify/index.ts",
+  fuzzy: "src/jobs/fuzzy/index.ts",
   index: "src/comm/index.ts",
   intervals: "src/jobs/intervals/index.ts",
   launcher: "launcher/index.ts",

@@ -13,4 +13,5 @@ export const jobs: Readonly<Record<string, () => Promise<Job>>> = {
   export: async () => (await import("./export.ts")).default,
   count: async () => (await import("./count.ts")).default,
   classify: async () => (await import("./classify.ts")).default,
+  "fuzzy query": async () => (await import("./fuzzy/query.ts")).default,
 };

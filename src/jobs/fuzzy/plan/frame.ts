@@ -1,0 +1,103 @@
+import type { Communicator } from "../../../comm/index.ts";
+import { shuffleColumns, takeRows } from "../../../parallel/index.ts";
+import type { Distributions } from "../model/attribute.ts";
+
+/** So few rows cost less to copy to every rank than any shuffle does. */
+const FEW_ROWS = 10_000;
+const BROADCAST_RATIO = 4;
+
+/** The rank count plays no part, so that a plan is the same everywhere. */
+export function isWorthBroadcasting(rows: number, otherRows: number): boolean {
+  return rows <= FEW_ROWS || rows * BROADCAST_RATIO <= otherRows;
+}
+
+export function concatenate(parts: readonly Float64Array[]): Float64Array {
+  const whole = new Float64Array(parts.reduce((sum, { length }) => sum + length, 0));
+  let end = 0;
+  for (const part of parts) {
+    whole.set(part, end);
+    end += part.length;
+  }
+  return whole;
+}
+
+export function allRows(count: number): Uint32Array {
+  const rows = new Uint32Array(count);
+  for (let row = 0; row < count; row++) rows[row] = row;
+  return rows;
+}
+
+/** This rank's rows, as vectors in numbered slots. Every rank has the same slots, in the same order. */
+export class Frame {
+  constructor(
+    readonly rows: number,
+    readonly slots: ReadonlyMap<number, Float64Array>,
+  ) {}
+
+  get(slot: number): Float64Array {
+    return this.slots.get(slot)!;
+  }
+
+  vectors(slots: readonly number[]): Float64Array[] {
+    return slots.map((slot) => this.get(slot));
+  }
+
+  with(slot: number, vector: Float64Array): Frame {
+    return new Frame(this.rows, new Map(this.slots).set(slot, vector));
+  }
+
+  only(slots: readonly number[]): Frame {
+    return new Frame(this.rows, new Map([...this.slots].filter(([slot]) => slots.includes(slot))));
+  }
+
+  take(rows: Uint32Array): Frame {
+    return new Frame(rows.length, new Map([...this.slots].map(([slot, vector]) => [slot, takeRows(vector, rows)])));
+  }
+
+  withoutGaps(slots: readonly number[]): Frame {
+    const gappy = this.vectors(slots).filter((vector) => vector.includes(NaN));
+    if (gappy.length === 0) return this;
+    return this.take(allRows(this.rows).filter((row) => gappy.every((vector) => !Number.isNaN(vector[row]))));
+  }
+
+  /** A row for each value of a fuzzy column that is at least `least` possible, with that value in the slot `into`. */
+  expand(slot: number, { starts, values, degrees }: Distributions, into: number, least: number): Frame {
+    const cells = this.get(slot);
+    let count = 0;
+    for (let row = 0; row < cells.length; row++) count += starts[cells[row] + 1] - starts[cells[row]];
+    const [rows, chosen] = [new Uint32Array(count), new Float64Array(count)];
+    count = 0;
+    for (let row = 0; row < cells.length; row++) {
+      for (let at = starts[cells[row]], end = starts[cells[row] + 1]; at < end; at++) {
+        if (degrees[at] < least) continue;
+        rows[count] = row;
+        chosen[count++] = values[at];
+      }
+    }
+    return this.take(rows.subarray(0, count)).with(into, chosen.subarray(0, count));
+  }
+
+  /** Collective. Brings the rows that agree in `keys` to one rank. */
+  async shuffle(comm: Communicator, keys: readonly number[]): Promise<Frame> {
+    return this.refilled(await shuffleColumns(comm, [...this.slots.values()], { by: this.vectors(keys) }));
+  }
+
+  /** Collective. Gives every rank all the rows. */
+  async broadcast(comm: Communicator): Promise<Frame> {
+    if (comm.size === 1) return this;
+    if (this.slots.size === 0) return new Frame(await this.count(comm), this.slots);
+    const vectors: Float64Array[] = [];
+    for (const vector of this.slots.values()) vectors.push(concatenate(await comm.allgather(vector)));
+    return this.refilled(vectors);
+  }
+
+  /** Collective. The rows of all ranks. */
+  count(comm: Communicator): Promise<number> {
+    return comm.allreduce(this.rows, "sum");
+  }
+
+  /** Other rows in the same slots. */
+  refilled(vectors: readonly Float64Array[]): Frame {
+    return new Frame(vectors[0].length, new Map([...this.slots.keys()].map((slot, index) => [slot, vectors[index]])));
+  }
+}

@@ -1,0 +1,90 @@
+// The map phase: one item's rows that pass the tests on it alone, and are possible enough.
+import type { Item } from "../sql/scope.ts";
+import { type Test, usesOf } from "../sql/tests.ts";
+import { type Degree, degreeOf, independent, outcomesOf } from "./degrees.ts";
+import { allRows, Frame } from "./frame.ts";
+
+/** The slot of the product of the possibilities of the rows joined so far. Without it, that is 1. */
+export const WEIGHT = -1;
+/** The slot of the degree of the tests made so far. Without it, that is 1. */
+export const FIT = -2;
+
+function possibleRows(weights: Float64Array, least: number): Uint32Array {
+  const rows = new Uint32Array(weights.length);
+  let count = 0;
+  for (let row = 0; row < weights.length; row++) {
+    rows[count] = row;
+    count += +(weights[row] >= least);
+  }
+  return rows.subarray(0, count);
+}
+
+/** Arithmetic in place of branches, which the processor could not predict. */
+function comparing(
+  rows: Uint32Array,
+  values: Float64Array,
+  [less, equal, greater]: number[],
+  bound: number,
+): Uint32Array {
+  let count = 0;
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index];
+    const value = values[row];
+    rows[count] = row;
+    count += (+(value < bound) & less) | (+(value === bound) & equal) | (+(value > bound) & greater);
+  }
+  return rows.subarray(0, count);
+}
+
+/** Tests of one fuzzy column are made once for each distinct cell, if there are fewer of those than rows. */
+function degreeOfGroup(tests: Test[], frame: Frame): Degree {
+  const [use, other] = usesOf({ type: "and", operands: tests });
+  const count = (use?.attribute.distributions?.starts.length ?? Infinity) - 1;
+  if (other || count >= frame.rows) return degreeOf(tests, frame);
+  const distinct = Float64Array.from(allRows(count));
+  const ofCell = degreeOf(tests, new Frame(count, new Map([[use.slot, distinct]])));
+  const [degrees, cells] = [distinct.map((cell) => ofCell(cell, 0)), frame.get(use.slot)];
+  return (row) => degrees[cells[row]];
+}
+
+/** Lowers `fits`, which runs beside `rows`, and keeps in both what may still reach `least`. */
+function fitting(
+  rows: Uint32Array,
+  fits: Float64Array,
+  degree: Degree,
+  weights: Float64Array | undefined,
+  least: number,
+): Uint32Array {
+  let count = 0;
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index];
+    const fit = Math.min(fits[index], degree(row, 0));
+    rows[count] = row;
+    fits[count] = fit;
+    count += +(fit * (weights ? weights[row] : 1) >= least);
+  }
+  return rows.subarray(0, count);
+}
+
+/** `least` is above 0. Only the slots to `keep` are copied. */
+export function scan({ relation, uses }: Item, tests: readonly Test[], least: number, keep: readonly number[]): Frame {
+  const weights = relation.degreeColumn < 0 ? undefined : relation.attribute(relation.degreeColumn).cells;
+  let frame = new Frame(relation.shard.rows, new Map([...uses.values()].map((use) => [use.slot, use.attribute.cells])));
+  if (weights) frame = frame.with(WEIGHT, weights);
+  let rows = weights ? possibleRows(weights, least) : allRows(least > 1 ? 0 : frame.rows);
+  const others: Test[] = [];
+  for (const test of tests) {
+    if (test.type !== "compare" || test.use.attribute.distributions) others.push(test);
+    else rows = comparing(rows, frame.get(test.use.slot), outcomesOf(test.operator), test.value);
+  }
+  const fits = new Float64Array(others.length > 0 ? rows.length : 0).fill(1);
+  for (const group of independent(others)) rows = fitting(rows, fits, degreeOfGroup(group, frame), weights, least);
+  const needed = frame.only([...keep, WEIGHT]);
+  const kept = rows.length === frame.rows ? needed : needed.take(rows);
+  return isGraded(others) ? kept.with(FIT, fits.subarray(0, rows.length)) : kept;
+}
+
+/** Whether the tests can have a degree between 0 and 1. */
+export function isGraded(tests: readonly Test[]): boolean {
+  return usesOf({ type: "and", operands: tests }).some(({ attribute }) => attribute.distributions);
+}
