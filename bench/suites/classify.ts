@@ -3,16 +3,19 @@ import { type Bench, type Contender, python, type Timing, tutti } from "../frame
 import { type Shape, tableFile } from "./classify/data.ts";
 
 const K = 5;
-const CASES = 4000;
 const STEPS = join(import.meta.dirname, "classify", "steps.ts");
 const LETTERS: Shape = { kind: "letters", columns: 16 };
 
+function casesFor(rows: number): number {
+  return rows > 100_000 ? 2000 : 4000;
+}
+
 function filesOf(shape: Shape, rows: number): Promise<string[]> {
-  return Promise.all([tableFile(shape, "training", rows), tableFile(shape, "cases", CASES)]);
+  return Promise.all([tableFile(shape, "training", rows), tableFile(shape, "cases", casesFor(rows))]);
 }
 
 function titleOf({ kind, columns }: Shape, rows: number): string {
-  return `${rows.toLocaleString("en")} x ${columns} ${kind}`;
+  return `${rows.toLocaleString("en")} x ${columns} ${kind}, ${casesFor(rows).toLocaleString("en")} cases`;
 }
 
 function command(name: string, files: string[], ...args: (string | number)[]): Contender {

@@ -14,8 +14,9 @@ import {
   pine,
 } from "../../src/jobs/classify/index.ts";
 import { counted, describeRead, openTable, type Table } from "../../src/table/index.ts";
+import { quoted } from "../../src/table/values/format.ts";
 import { type Options, type OptionValues, spelling } from "../options.ts";
-import { textTable } from "../text-table.ts";
+import { oneLine, textTable } from "../text-table.ts";
 import { defineJob, fileArgument, inputOptions, outputOptions } from "./job.ts";
 
 const PRINTED_CLASSES = 30;
@@ -79,10 +80,12 @@ function describeMethod({ label, numbers, categories, training, folds }: Classif
   const names = [...categories.slice(0, PRINTED_NAMES), ...(categories.length > PRINTED_NAMES ? ["..."] : [])];
   const kinds = [
     ...(numbers.length > 0 ? [`${counted(numbers.length, "column")} of numbers`] : []),
-    ...(categories.length > 0 ? [`${counted(categories.length, "column")} of categories (${names.join(", ")})`] : []),
+    ...(categories.length > 0
+      ? [`${counted(categories.length, "column")} of categories (${oneLine(names.join(", "))})`]
+      : []),
   ];
   return [
-    `${METHODS[method].name} (${settings}) predicts ${label} from ${kinds.join(" and ")}.`,
+    `${METHODS[method].name} (${settings}) predicts column ${quoted(label)} from ${kinds.join(" and ")}.`,
     `It learnt from ${counted(training.rows, "row")}${folds ? `, in ${folds} folds` : ""}.` +
       (training.unlabelled > 0 ? ` Left out: ${counted(training.unlabelled, "row")} with no label.` : ""),
   ].join("\n");

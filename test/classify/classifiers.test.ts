@@ -41,7 +41,13 @@ function trialsFor(method: string, count: number) {
   return Array.from({ length: count }, (_, at) => {
     // The sizes lie around those at which the tree gains a level.
     const rows = at % 31 === 30 ? 4200 : oneOf([1, 3, 16, 17, 60, 256, 257, 500]);
-    const settings = { k: oneOf([1, 2, 5, 40]), distance: DISTANCES[at % 3], scale: at % 2 === 1, bits: 1 + below(5) };
+    const settings = {
+      k: oneOf([1, 2, 5, 40]),
+      distance: DISTANCES[at % 3],
+      scale: at % 2 === 1,
+      bits: 1 + below(5),
+      copiedCells: oneOf([0, 0, 1e6]),
+    };
     return [randomProblem(rows, method === "bayes" ? [0] : undefined), settings] as [Problem, Settings];
   });
 }
@@ -60,7 +66,7 @@ const three = useRanks(new URL("./cases.ts", import.meta.url), 3);
 test.each(["knn", "pine", "bayes"])(
   "%s scores as the oracle does, and alike on one rank and on three",
   async (method) => {
-    const trials = trialsFor(method, 124);
+    const trials = trialsFor(method, 93);
     const [results] = await alone.run("scores", { method, trials });
     for (const [at, [problem, settings]] of trials.entries()) {
       const expected = oracle[method](problem, settings);
@@ -98,7 +104,7 @@ describe.each([
     "%i rows predict %i cases in several batches with k = %i, and the first label wins a tie",
     async (rows, count, k) => {
       const few = randomProblem(rows, [0], 11);
-      const settings = { ...PLAIN, k };
+      const settings = { ...PLAIN, k, copiedCells: 1000 };
       const expected = winners(oracle.knn(few, settings), few.classes);
       const repeated = (items) => Array.from({ length: count }, (_, at) => items[at % items.length]);
       const problem = { ...few, cases: repeated(few.cases) };

@@ -1,14 +1,17 @@
-// Closed kNN and PINE. Each rank searches its own rows for every case. The ranks then agree on the distance of the k-th
-// nearest row, and add up whole numbers of votes, so no order of addition can show in the result.
+// Closed kNN and PINE. Half the rows take more than half as long to search, so a small table is copied to every rank
+// and the cases are shared out. Of a large one, each rank searches its own rows for every case, and the ranks agree on
+// the distance of the k-th nearest. Votes are whole numbers, so no order of addition can show in the result.
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
+import { blockRange } from "../../parallel/index.ts";
 import { together } from "../../table/index.ts";
 import { type Nearest, RowIndex } from "./row-index.ts";
 import { DISTANCES, type Distance, spaceOf } from "./space.ts";
-import { type Cases, type Classifier, type Model, sliceCases, type Training } from "./training.ts";
+import { type Cases, type Classifier, gatherExamples, type Model, sliceCases, type Training } from "./training.ts";
 
 export const DEFAULT_K = 5;
 export const MAX_K = 100_000;
+const DEFAULT_COPIED_CELLS = 2 ** 22;
 /** Between a case and its k-th nearest row. The podium has twice as many. */
 const RINGS = 8;
 /** Weights are whole multiples of one part in this many. */
@@ -28,6 +31,8 @@ export interface NeighbourOptions {
   readonly distance?: Distance;
   /** Divide each column's differences by its range. */
   readonly scale?: boolean;
+  /** A training table of up to this many cells is copied to every rank, at 20 bytes a cell. */
+  readonly copiedCells?: number;
 }
 
 export interface PineOptions extends NeighbourOptions {
@@ -41,12 +46,14 @@ interface Search extends Nearest {
   readonly radii: Float64Array;
 }
 
+function ownRadii(measures: Float64Array, k: number): Float64Array {
+  return new Float64Array(measures.length / k).map((_, at) => measures[at * k]);
+}
+
 async function agreeOnRadii(comm: Communicator, measures: Float64Array, k: number): Promise<Float64Array> {
-  const radii = new Float64Array(measures.length / k);
-  if (comm.size === 1) return radii.map((_, at) => measures[at * k]);
   const parts = await comm.allgather(measures);
   const pool = new Float64Array(comm.size * k);
-  return radii.map((_, at) => {
+  return new Float64Array(measures.length / k).map((_, at) => {
     for (let rank = 0; rank < parts.length; rank++) {
       for (let place = 0; place < k; place++) pool[rank * k + place] = parts[rank][at * k + place];
     }
@@ -60,19 +67,23 @@ async function voting(
   options: NeighbourOptions,
   vote: (search: Search) => Float64Array,
 ): Promise<Model> {
-  const { k: wanted = DEFAULT_K, distance = DISTANCES[0], scale = false } = options;
+  const { k: wanted = DEFAULT_K, distance = DISTANCES[0], scale = false, copiedCells = DEFAULT_COPIED_CELLS } = options;
   if (!Number.isInteger(wanted) || wanted < 1 || wanted > MAX_K)
     throw new InputError(`k must be a whole number from 1 up to ${MAX_K}, not ${wanted}`);
   if (!DISTANCES.includes(distance)) throw new InputError(`the distances are ${DISTANCES.join(", ")}, not ${distance}`);
-  const { comm, own } = training;
+  const { comm } = training;
+  const hasAll = comm.size === 1 || training.rows * training.attributes.length <= copiedCells;
+  const own = hasAll ? await gatherExamples(comm, training.own) : training.own;
   const [k, classes] = [Math.min(wanted, training.rows), training.classes.length];
   const index = await together(comm, () => new RowIndex(spaceOf(training, distance, scale), own, k));
   return async (all) => {
     const votes = new Float64Array(all.count * classes);
-    for (let from = 0; from < all.count; from += index.batch) {
-      const cases = sliceCases(all, from, index.batch);
+    const { start, end } = hasAll ? blockRange(comm, all.count) : { start: 0, end: all.count };
+    for (let from = start; from < end; from += index.batch) {
+      const cases = sliceCases(all, from, Math.min(index.batch, end - from));
       const nearest = index.nearest(cases);
-      const tallies = vote({ ...nearest, index, cases, radii: await agreeOnRadii(comm, nearest.measures, k) });
+      const radii = hasAll ? ownRadii(nearest.measures, k) : await agreeOnRadii(comm, nearest.measures, k);
+      const tallies = vote({ ...nearest, index, cases, radii });
       for (let at = 0; at < cases.count; at++) {
         votes.set(tallies.subarray(at * (classes + 1), at * (classes + 1) + classes), (from + at) * classes);
       }

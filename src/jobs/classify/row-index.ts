@@ -61,7 +61,7 @@ export class RowIndex {
     const labels = arena.allocate(Uint16Array, own.count);
     labels.set(own.labels);
     this.members = arena.reserve(8 * own.count);
-    // It serves as a hash table first.
+    // The merge borrows it for a hash table.
     const order = arena.reserve(8 * own.count);
     const rows = this.kernel.mergeRows(cells, 8 * width, own.count, labels.byteOffset, this.members, order);
     const metric = DISTANCES.indexOf(space.distance);

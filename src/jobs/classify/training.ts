@@ -49,6 +49,22 @@ export function takeExamples(examples: Examples, rows: Uint32Array): Examples {
   return { ...examples, count: rows.length, columns, labels: takeRows(examples.labels, rows) };
 }
 
+/** Collective. Every rank's examples. */
+export async function gatherExamples(comm: Communicator, own: Examples): Promise<Examples> {
+  if (comm.size === 1) return own;
+  const count = await comm.allreduce(own.count, "sum");
+  const joined = async <Values extends Float64Array | Uint16Array>(values: Values, all: Values): Promise<Values> => {
+    let filled = 0;
+    for (const part of await comm.allgather(values)) {
+      all.set(part, filled);
+      filled += part.length;
+    }
+    return all;
+  };
+  const columns = await Promise.all(own.columns.map((column) => joined(column, new Float64Array(count))));
+  return { ...own, count, columns, labels: await joined(own.labels, new Uint16Array(count)) };
+}
+
 export function rowsWhere(count: number, holds: (row: number) => boolean): Uint32Array {
   const rows = new Uint32Array(count);
   let found = 0;

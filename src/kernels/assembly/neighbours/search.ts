@@ -14,6 +14,7 @@ import {
   measure,
   metric,
   step,
+  tolerance,
   values,
 } from "./space";
 
@@ -85,7 +86,8 @@ function offer(row: usize, bound: i32): void {
   const label = load<u32>(members + (row << 3));
   let copies = load<i32>(members + (row << 3), 4);
   if (podium != 0) {
-    const ratio = distance == 0 ? 0 : distance / radius;
+    // A row on a ring's outer edge is in that ring.
+    const ratio = distance == 0 ? 0 : (distance / radius) * (1 - 2 * tolerance);
     const ring = <i32>ceil(ringsInRadius * (metric == EUCLIDEAN ? sqrt(ratio) : ratio));
     vote(label, <f64>copies * load<f64>(podium + (ring << 3)));
     return;
@@ -239,6 +241,11 @@ export function weighRings(
   for (let index: usize = 0; index < count; index++) {
     radius = load<f64>(radii + (index << 3));
     tally = tallies + index * ((classes + 1) << 3);
-    search(cases + index * (columns << 3), radius * (metric == EUCLIDEAN ? 4 : 2), rowMembers, scratch);
+    search(
+      cases + index * (columns << 3),
+      radius * (metric == EUCLIDEAN ? 4 : 2) * (1 + tolerance),
+      rowMembers,
+      scratch,
+    );
   }
 }

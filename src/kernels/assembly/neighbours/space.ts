@@ -32,6 +32,8 @@ export let values: usize = 0;
 export let caps: usize = 0;
 /** The distance between one code and the next. */
 export let step: f64 = 0;
+/** The share by which the ratio of two rounded measures may be off. */
+export let tolerance: f64 = 0;
 let axes: usize = 0;
 let noise: u64 = 0;
 
@@ -58,6 +60,7 @@ export function setUp(
   caps = lanes;
   step = grid;
   noise = ((<u64>1) << noiseBits) - 1;
+  tolerance = 4 * <f64>noise * f64.EPSILON;
   for (let column: usize = 0; column < columns; column++) {
     store<u16>(caps + (column << 1), <u32>load<f64>(field(CAP, column)));
   }
