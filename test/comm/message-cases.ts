@@ -1,7 +1,10 @@
 // Runs on real ranks: messages between two of them.
 import assert from "node:assert/strict";
+import { existsSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { arrayOf } from "./oracle.ts";
 
 const MIB = 2 ** 20;
@@ -185,7 +188,6 @@ export async function sendsPast2GiB(comm) {
 }
 
 export async function receivesFromABusySender(comm, { flag }) {
-  const { existsSync, writeFileSync } = await import("node:fs");
   const array = comm.alloc(Float64Array, 50_000);
   if (comm.rank === 0) {
     const sent = comm.send(array.fill(7), 1);
@@ -196,4 +198,26 @@ export async function receivesFromABusySender(comm, { flag }) {
     writeFileSync(flag, "");
   }
   return array.every((value) => value === 7);
+}
+
+/** Allocates far more than the heap holds, so that blocks must be freed, merged and zeroed, or the heap given up on. */
+export async function reusesSharedMemory(comm) {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  const kept = comm
+    .alloc(Int32Array, 5000)
+    .fill(comm.rank + 1)
+    .subarray(1000);
+  for (let round = 0; round < 12; round++) {
+    const blocks = [100 + round * 20, 300, 700].map((mebibytes) => comm.alloc(Uint8Array, mebibytes * MIB));
+    for (const block of blocks) {
+      const head = block.subarray(0, 100_000);
+      assert.equal(head.indexOf(comm.size), -1);
+      await comm.allreduce(head.fill(1), "sum", { into: head });
+      assert.equal(head.at(-1), comm.size);
+    }
+    collect();
+    await sleep(1);
+  }
+  return (await comm.allreduce(kept, "sum")).at(-1);
 }

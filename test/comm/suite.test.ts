@@ -58,6 +58,10 @@ for (const transport of ["auto", "zeromq"] as const) {
     if (transport !== "auto" || process.platform !== "linux") return;
     const folder = useFolder();
 
+    test("shared memory comes back zeroed, and a subarray keeps its block alive", async () => {
+      expect(await ranks.run("reusesSharedMemory")).toEqual([3, 3]);
+    });
+
     test("a shared array is received while its sender computes", async () => {
       expect(await ranks.run("receivesFromABusySender", { flag: join(folder.path, "flag") })).toEqual([true, true]);
     });

@@ -6,8 +6,9 @@ const COPIES_BEFORE_MOVING = 4;
 
 interface Located {
   readonly pointer: number;
-  /** How much more has to be copied before the buffer is moved to huge pages. */
-  bytesUntilMoving: number;
+  bytesCopied: number;
+  /** When the buffer is next moved to huge pages. */
+  moveAtBytes: number;
 }
 
 /**
@@ -25,13 +26,15 @@ export class Pointers {
     const { buffer, byteOffset } = view;
     let located = this.known.get(buffer);
     if (located === undefined) {
-      const bytesUntilMoving = COPIES_BEFORE_MOVING * (buffer.byteLength + HUGE_PAGE_BYTES);
-      located = { pointer: this.system.pointerTo(view) - byteOffset, bytesUntilMoving };
+      const moveAtBytes = COPIES_BEFORE_MOVING * (buffer.byteLength + HUGE_PAGE_BYTES);
+      // A float from the start, since it outgrows an integer.
+      located = { pointer: this.system.pointerTo(view) - byteOffset, bytesCopied: -0, moveAtBytes };
       this.known.set(buffer, located);
     }
-    located.bytesUntilMoving -= view.byteLength;
-    if (located.bytesUntilMoving < 0) {
-      located.bytesUntilMoving = Number.POSITIVE_INFINITY;
+    located.bytesCopied += view.byteLength;
+    if (located.bytesCopied > located.moveAtBytes) {
+      // The move fails while a neighbour is reading the pages, and costs little once it has been made.
+      located.moveAtBytes *= 2;
       this.moveToHugePages(located.pointer, located.pointer + buffer.byteLength);
     }
     return located.pointer + byteOffset;
