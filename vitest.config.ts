@@ -6,8 +6,10 @@ const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...timeouts, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/system/**"] } },
+      { test: { ...timeouts, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/{system,hbase}/**"] } },
       { test: { ...timeouts, name: "system", include: ["test/system/**/*.test.ts"], fileParallelism: false } },
+      // The first run downloads HBase.
+      { test: { ...timeouts, name: "hbase", include: ["test/hbase/**/*.test.ts"], hookTimeout: 900_000 } },
     ],
   },
 });

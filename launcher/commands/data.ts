@@ -93,12 +93,15 @@ function toJson(summary: object): string {
 }
 
 export function dataCommand(name: string, job: Job): Command {
+  // A job with a --dry-run of its own has more to show than the placement.
+  const { dryRun: _, ...withoutDryRun } = placementOptions;
+  const placing = job.options.dryRun ? withoutDryRun : placementOptions;
   return defineCommand({
     description: job.description,
     examples: job.examples,
-    options: { ...job.options, ...jsonOption, ...placementOptions },
+    options: { ...job.options, ...jsonOption, ...placing },
     async run(values, signal): Promise<void> {
-      const placement = checkOptions(placementOptions, values);
+      const placement: PlacementOptions = checkOptions(placing, values);
       if (placement.dryRun) return (await import("./dry-run.ts")).printPlacement(placement, signal);
       refuseNestedLaunch(process.env);
       const request: JobRequest = { name, options: checkOptions(job.options, values) as JobRequest["options"] };

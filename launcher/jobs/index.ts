@@ -14,4 +14,5 @@ export const jobs: Readonly<Record<string, () => Promise<Job>>> = {
   count: async () => (await import("./count.ts")).default,
   classify: async () => (await import("./classify.ts")).default,
   "fuzzy query": async () => (await import("./fuzzy/query.ts")).default,
+  "fuzzy migrate": async () => (await import("./fuzzy/migrate.ts")).default,
 };

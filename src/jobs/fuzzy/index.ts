@@ -1,3 +1,6 @@
+export type { HBaseOptions } from "./hbase/database.ts";
+export { migrate } from "./hbase/migrate.ts";
+export type { MigratedRelation, MigrateOptions, MigrationReport, SampleRow } from "./hbase/report.ts";
 export { checkDatabase } from "./model/check.ts";
 export type { Database } from "./model/database.ts";
 export { type Distribution, parseDistribution, printDistribution } from "./model/distribution.ts";

@@ -1,9 +1,10 @@
 import type { Communicator } from "../../comm/index.ts";
-import type { OpenOptions } from "../../table/index.ts";
+import { isUrl } from "./hbase/address.ts";
+import { type HBaseOptions, openHBase } from "./hbase/database.ts";
 import type { Database } from "./model/database.ts";
 import { openFolder } from "./model/folder.ts";
 
-/** Collective. Opens the database that a user names. */
-export function openDatabase(comm: Communicator, source: string, options: OpenOptions = {}): Promise<Database> {
-  return openFolder(comm, source, options);
+/** Collective. Opens the database that a user names: a folder, or `hbase://host:port/table`. */
+export function openDatabase(comm: Communicator, source: string, options: HBaseOptions = {}): Promise<Database> {
+  return (isUrl(source) ? openHBase : openFolder)(comm, source, options);
 }
