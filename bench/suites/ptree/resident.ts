@@ -2,7 +2,7 @@ import { median } from "../../../launcher/statistics.ts";
 import type { Communicator } from "../../../src/comm/index.ts";
 import { withStore } from "../../../src/ptree/index.ts";
 
-const BUDGET_MS = 250;
+const BUDGET_MS = 150;
 const LEAST_ROUNDS = 5;
 
 export interface Query {
@@ -32,15 +32,15 @@ export async function measure(
   return { seconds: median(times), answer };
 }
 
-/** Every round parses the condition anew. */
+/** Every round parses the condition anew. The list runs twice: the first time, the compiler competes for the cores. */
 export function timeQueries(comm: Communicator, input: { dataset: string; queries: Query[] }): Promise<Measurement[]> {
   return withStore(comm, input.dataset, {}, async (store) => {
     const measurements: Measurement[] = [];
-    for (const { condition, by } of input.queries) {
+    for (const { condition, by } of [...input.queries, ...input.queries]) {
       const count = async (): Promise<number> =>
         by ? (await store.countBy(by, condition)).counts.reduce((sum, n) => sum + n * n, 0) : store.count(condition);
       measurements.push(await measure(count, (goesOn) => comm.broadcast(goesOn)));
     }
-    return measurements;
+    return measurements.slice(input.queries.length);
   });
 }
