@@ -15,8 +15,7 @@ export function sizeInBytes(bytes: number): string {
   return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${" kMGT"[power]}B`;
 }
 
-/** Text for a cell of a summary: short, and with no control characters for the terminal. */
+/** Text cut to the width of a summary's cell. */
 export function cellText(text: string): string {
-  const line = text.replace(/\p{Cc}/gu, " ");
-  return line.length > LONGEST_CELL ? `${line.slice(0, LONGEST_CELL - 3)}...` : line;
+  return text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL - 3)}...` : text;
 }
