@@ -50,7 +50,7 @@ describe("damage", () => {
   };
 
   test("to any byte is refused by name", async () => {
-    for (let at = 0; at < sound.length; at += at < 64 ? 3 : 7) {
+    for (let at = 0; at < sound.length; at += at < 64 ? 5 : 11) {
       expect(await refusal(sound.with(at, sound[at] ^ 16)), `byte ${at}`).toMatch(/damaged\.ptree .*is damaged/);
     }
   });

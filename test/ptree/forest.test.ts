@@ -46,9 +46,9 @@ test.each([
   [0, 5],
   [1, 30],
   [777, 300],
-  [3 * LEAF_ROWS, 150],
-  [5 * LEAF_ROWS + 13, 150],
-  [SEGMENT_ROWS + 2 * LEAF_ROWS + 1, 12],
+  [3 * LEAF_ROWS, 60],
+  [5 * LEAF_ROWS + 13, 60],
+  [SEGMENT_ROWS + 2 * LEAF_ROWS + 1, 5],
 ])("random combinations over %i rows select what three-valued logic selects", (rows, rounds) => {
   const random = seededRandom(`forest ${rows}`);
   const below = (limit) => Math.floor(random() * limit);

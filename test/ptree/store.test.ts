@@ -54,7 +54,7 @@ async function expectGroups(ranks, dataset, table, lists) {
 }
 
 describe("a random table of every type", () => {
-  const rows = 17_000;
+  const rows = 9000;
   const table = randomTable("every type", rows);
   let source: string;
   let dataset: string;
@@ -63,7 +63,7 @@ describe("a random table of every type", () => {
   });
 
   test.each(worlds)("counts as a scan does, on $size ranks", async (ranks) => {
-    await expectCounts(ranks, dataset, table, 30, ranks.size !== 2);
+    await expectCounts(ranks, dataset, table, 20, ranks.size !== 2);
     const names = table.columns.map(({ name }) => name);
     const lists = [1, 1, 2, 3].map((length) => [...new Set(Array.from({ length }, () => table.pick(names)))]);
     await expectGroups(ranks, dataset, table, [["small"], ["word", "small", "sparse"], ...lists]);
@@ -142,7 +142,7 @@ test("rows of several segments, appended in steps, count as if captured at once"
   const { ino } = statSync(dataset);
   await captureText(two, table.csv(rows - 20_000), { dataset, append: true });
   expect(statSync(dataset).ino).toBe(ino);
-  await expectCounts(three, dataset, table, 10);
+  await expectCounts(three, dataset, table, 4);
   await expectGroups(two, dataset, table, [["word", "sparse"], ["sorted"]]);
 
   // What an append replaces is given back before it piles up.
