@@ -150,7 +150,9 @@ export default defineJob({
   },
   describe: (report, values): string =>
     [
-      [report.training.read, ...(report.read ? [report.read] : [])].map(describeRead).join("\n"),
+      [describeRead(report.training.read), ...(report.read ? [describeRead(report.read)] : []), ...report.notes].join(
+        "\n",
+      ),
       `${describeMethod(report, values)}\n${describeScore(report)}`,
       ...(report.rows > 0 ? [describeClasses(report)] : []),
       ...(values.output !== undefined ? [`Wrote ${values.output}.`] : []),

@@ -36,6 +36,10 @@ async function summary(...args: string[]) {
 test("it matches columns by name, scores the known labels and writes every prediction", async () => {
   const report = await summary("known.csv", "new.csv", ...OPTIONS, "-o", "one.csv");
   expect(report).toMatchObject({ rows: 4, labelled: 3, correct: 2, training: { rows: 6, unlabelled: 1 } });
+  expect(report.notes).toEqual([
+    'Column "Colour" has 1 value that no training row has, such as "pink", which counts as a gap.',
+    'Column "Fruit" has 1 value that no training row has, such as "pear", which cannot be predicted.',
+  ]);
   expect(report.confusion).toEqual({ apple: { apple: 1 }, pear: { apple: 1 }, plum: { plum: 1 } });
   expect(read("one.csv")).toBe(
     lines(

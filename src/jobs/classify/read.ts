@@ -171,6 +171,20 @@ function matchColumns(source: Table, { attributes, label, id }: Positions, table
   };
 }
 
+/** Values that no training row has are often old ones in a new spelling. */
+export function notesOnNewValues(training: TrainingRows, cases: Rows): string[] {
+  const learnt = [...training.cells, training.label];
+  return [...cases.cells, cases.label].flatMap((column, index) => {
+    if (column?.kind !== "category") return [];
+    const known = new Set((learnt[index] as CategoryColumn).labels);
+    const unseen = column.labels.filter((label) => !known.has(label));
+    if (unseen.length === 0) return [];
+    const values = `${counted(unseen.length, "value")} that no training row has, such as ${quoted(unseen[0])}`;
+    const effect = column === cases.label ? "cannot be predicted" : "counts as a gap";
+    return [`Column ${quoted(column.name)} has ${values}, which ${effect}.`];
+  });
+}
+
 /** Collective. A category that no training row has becomes a gap. */
 export async function readCases(source: Table, training: TrainingRows, table: Table, id?: string): Promise<Rows> {
   const kinds = training.cells.map(({ kind }) => kind);

@@ -13,7 +13,7 @@ import {
 } from "../../table/index.ts";
 import { closedKnn } from "./neighbours.ts";
 import { crossValidate, type OnProgress, type Predictions, train } from "./predict.ts";
-import { type ColumnOptions, type Rows, readCases, readTraining } from "./read.ts";
+import { type ColumnOptions, notesOnNewValues, type Rows, readCases, readTraining } from "./read.ts";
 import { type Score, scoreOf } from "./score.ts";
 import { type Classifier, rowsWhere } from "./training.ts";
 
@@ -39,6 +39,8 @@ export interface ClassifyReport extends Score {
   folds?: number;
   /** Of the table that was classified. */
   read?: ReadSummary;
+  /** On values that only that table has. */
+  notes: string[];
 }
 
 /** The rows that were classified. */
@@ -96,6 +98,7 @@ export function classifyTable(comm: Communicator, table: Table, options: TableOp
       numbers: examples.attributes.filter(({ categories }) => !categories).map(({ name }) => name),
       categories: examples.attributes.filter(({ categories }) => categories).map(({ name }) => name),
       training: { rows: shard.totalRows - label.missing, unlabelled: label.missing, read: shard.summary },
+      notes: cases ? notesOnNewValues(training, cases) : [],
       ...(cases ? { read: cases.shard.summary } : { folds }),
     };
   });
