@@ -11,7 +11,8 @@ import { type Cases, type Classifier, gatherExamples, type Model, sliceCases, ty
 
 export const DEFAULT_K = 5;
 export const MAX_K = 100_000;
-const DEFAULT_COPIED_CELLS = 2 ** 22;
+/** Past this the index outgrows the cache, and a part of it on each rank is faster than a copy. */
+const DEFAULT_COPIED_CELLS = 2 ** 20;
 /** Between a case and its k-th nearest row. The podium has twice as many. */
 const RINGS = 8;
 /** Weights are whole multiples of one part in this many. */
