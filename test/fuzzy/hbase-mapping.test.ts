@@ -138,3 +138,22 @@ describe("before HBase is touched", () => {
     expect(log).toEqual([]);
   });
 });
+
+it("a query gives up on a silent gateway, and says so", async () => {
+  const { port } = await serveHttp(() => new Promise(() => {}));
+  const url = `hbase://127.0.0.1:${port}/t`;
+  const { status, stderr } = await tutti([
+    "fuzzy",
+    "query",
+    url,
+    "SELECT * FROM t",
+    "-n",
+    "2",
+    "--gateway-timeout",
+    "0.2",
+  ]);
+  expect({ status, stderr }).toEqual({
+    status: 2,
+    stderr: `tutti: no answer from the gateway of ${url}: it was silent for 0.2 s\n`,
+  });
+});

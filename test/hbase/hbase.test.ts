@@ -140,6 +140,18 @@ describe("a round trip", () => {
     expect(Object.keys(after)).toEqual(Object.keys(before));
     for (const name of Object.keys(before))
       expect(after[name] === before[name], `${name}: ${after[name].slice(0, 300)}`).toBe(true);
+    for (const sql of [
+      "SELECT * FROM typed",
+      'SELECT * FROM "ρ"',
+      "SELECT * FROM empty",
+      `SELECT "c:d" FROM "p|q" WHERE b = '007'`,
+    ]) {
+      const [stored, local] = [
+        await succeed("query", url("awkward"), sql, "-n", "2"),
+        await succeed("query", source, sql),
+      ];
+      expect(stored.rows).toEqual(local.rows);
+    }
   });
 
   it("neither alters a formula nor hands it to a spreadsheet", async () => {

@@ -4,6 +4,7 @@ import type { MigratedRelation, MigrationReport } from "../../../src/jobs/fuzzy/
 import { counted, quoted } from "../../../src/table/values/format.ts";
 import { oneLine, textTable } from "../../text-table.ts";
 import { defineJob, inputOptions } from "../job.ts";
+import { gatewayOptions } from "./gateway-options.ts";
 
 function describeRelations(relations: readonly MigratedRelation[]): string {
   const labels = ["table", ...(relations[0]?.file ? ["file"] : [])];
@@ -48,13 +49,7 @@ export default defineJob({
     dryRun: { type: "flag", description: "check the source, show the mapped schema and a few rows, and write nothing" },
     replace: { type: "flag", description: "delete the HBase table if it exists, or write over the folder's files" },
     raw: { type: "flag", description: "write CSV even where a spreadsheet would take its text for a formula" },
-    gatewayTimeout: {
-      type: "number",
-      min: 0.1,
-      max: 86_400,
-      placeholder: "SECONDS",
-      description: "how long the gateway may stay silent (default: 120)",
-    },
+    ...gatewayOptions,
     ...inputOptions,
   },
   // A URL has no size to go by.

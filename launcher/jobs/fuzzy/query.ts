@@ -5,6 +5,7 @@ import { gatherRows, type Row, writeAnswers } from "../../../src/jobs/fuzzy/resu
 import { counted, describeRead, type ReadSummary } from "../../../src/table/index.ts";
 import { textTable } from "../../text-table.ts";
 import { defineJob, inputOptions, outputOptions } from "../job.ts";
+import { gatewayOptions } from "./gateway-options.ts";
 
 const MAX_PRINTED_CELLS = 10_000_000;
 /** When the rest is in a file: in the summary, and in its text. */
@@ -52,6 +53,7 @@ export default defineJob({
     },
     sql: { type: "text", positional: true, required: true, description: "the query" },
     explain: { type: "flag", description: "also print the map and reduce operators, with the rows that each left" },
+    ...gatewayOptions,
     ...inputOptions,
     ...outputOptions,
   },
@@ -60,7 +62,8 @@ export default defineJob({
   soloBytes: ({ source }): number => (source.includes("://") ? 0 : 16 * 2 ** 20),
   async run(comm, options, context): Promise<Summary> {
     const { source, sql, explain, output } = options;
-    const answers = await query(comm, source, sql, context.table);
+    const settings = { ...context.table, gatewayTimeout: options.gatewayTimeout };
+    const answers = await query(comm, source, sql, settings);
     const { names, total, read, plan } = answers;
     if (output !== undefined) await writeAnswers(comm, output, answers, context.table);
     else if (total * (names.length + 1) > MAX_PRINTED_CELLS) {
