@@ -50,7 +50,7 @@ export class RowIndex {
     const caseBytes = 8 * (width + this.classes + 2) + 12 * k;
     this.batch = Math.ceil(BATCH_BYTES / caseBytes);
     const treeBytes = 2 * width * (Math.ceil((own.count * (FAN + 1)) / (FAN - 1)) + 2 * FAN * MAX_LEVELS);
-    const arena = new Arena(own.count * (10 * width + 18) + treeBytes + 64 * width + this.batch * caseBytes);
+    const arena = new Arena(own.count * (10 * width + 26) + treeBytes + 64 * width + this.batch * caseBytes);
     this.arena = arena;
     this.kernel = arena.load(kernel, own.count * width > MANY_CELLS);
 
@@ -60,16 +60,18 @@ export class RowIndex {
     const [cells, caps] = [this.hold(own), arena.reserve(2 * width)];
     const labels = arena.allocate(Uint16Array, own.count);
     labels.set(own.labels);
+    const members = arena.reserve(8 * own.count);
     this.members = arena.reserve(8 * own.count);
     // The merge borrows it for a hash table.
     const order = arena.reserve(8 * own.count);
-    const rows = this.kernel.mergeRows(cells, 8 * width, own.count, labels.byteOffset, this.members, order);
+    const rows = this.kernel.mergeRows(cells, 8 * width, own.count, labels.byteOffset, members, order);
     const metric = DISTANCES.indexOf(space.distance);
     this.kernel.setUp(metric, width, rows, cells, axes.byteOffset, caps, step, space.noiseBits);
     this.scratch = arena.reserve(64 * MAX_LEVELS + 2 * width);
     const [levels, tree] = [arena.reserve(12 * MAX_LEVELS), arena.reserve(treeBytes)];
     this.free = arena.mark();
     this.kernel.buildTree(levels, order, tree, arena.reserve(2 * width * (own.count + 4)));
+    this.kernel.arrangeMembers(this.members, members);
   }
 
   nearest(cases: Cases): Nearest {

@@ -140,3 +140,10 @@ export function buildTree(table: usize, places: usize, blocks: usize, scratch: u
     highs = nextHighs;
   }
 }
+
+/** Copies each row's 8 bytes into the tree's order, in which a search reads them. */
+export function arrangeMembers(out: usize, members: usize): void {
+  for (let at: usize = 0; at < rows << 3; at += 8) {
+    store<u64>(out + at, load<u64>(members + ((<usize>load<u32>(order + at)) << 3)));
+  }
+}

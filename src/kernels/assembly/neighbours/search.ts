@@ -13,6 +13,7 @@ import {
   MAX,
   measure,
   metric,
+  slack,
   step,
   tolerance,
   values,
@@ -28,12 +29,14 @@ let pointCodes: usize = 0;
 let isPlain = false;
 /** HOBBit's are, if the codes drop no bits. That spares measuring its many ties. */
 let boundsAreExact = false;
+/** Within the slack of the distance, on both sides. */
+let boundsAreClose = false;
 /** Rows whose measure exceeds `reach` are of no interest, and nor are entries whose bound exceeds `limit`. */
 let reach: f64 = 0;
 let limit: i32 = 0;
 /** Sixteen for each level. */
 let bounds: usize = 0;
-/** Each row's label and copies. */
+/** The label and copies of each entry of level 0. */
 let members: usize = 0;
 /** A double for each class, and one for no class. */
 let tally: usize = 0;
@@ -47,6 +50,8 @@ let heapSize: usize = 0;
 let podium: usize = 0;
 let radius: f64 = 0;
 let ringsInRadius: f64 = 0;
+let ringsInStep: f64 = 0;
+let ringSlack: f64 = 0;
 
 function vote(label: usize, weight: f64): void {
   store<f64>(tally + (label << 3), load<f64>(tally + (label << 3)) + weight);
@@ -80,22 +85,35 @@ function admit(distance: f64, label: u32): void {
   limit = limitFor(reach);
 }
 
-function offer(row: usize, bound: i32): void {
-  const distance = boundsAreExact ? <f64>(1 << (32 - clz(bound))) : measure(point, values + row * (columns << 3));
+function measureOf(place: usize, bound: i32): f64 {
+  if (boundsAreExact) return <f64>(1 << (32 - clz(bound)));
+  return measure(point, values + <usize>load<u32>(order + (place << 3)) * (columns << 3));
+}
+
+function keepIfNear(place: usize, bound: i32): void {
+  const distance = inline.always(measureOf(place, bound));
   if (distance > reach) return;
-  const label = load<u32>(members + (row << 3));
-  let copies = load<i32>(members + (row << 3), 4);
-  if (podium != 0) {
-    // A row on a ring's outer edge is in that ring.
-    const ratio = distance == 0 ? 0 : (distance / radius) * (1 - 2 * tolerance);
-    const ring = <i32>ceil(ringsInRadius * (metric == EUCLIDEAN ? sqrt(ratio) : ratio));
-    vote(label, <f64>copies * load<f64>(podium + (ring << 3)));
-    return;
-  }
+  const label = load<u32>(members + (place << 3));
+  let copies = load<i32>(members + (place << 3), 4);
   for (; copies > 0 && distance < reach; copies--) admit(distance, label);
   if (copies == 0) return;
   vote(label, <f64>copies);
   hasTies = true;
+}
+
+function weigh(place: usize, bound: i32): void {
+  const rings = (metric == EUCLIDEAN ? sqrt(<f64>bound) : <f64>bound) * ringsInStep;
+  let ring = ceil(rings + ringSlack);
+  // Most rows lie well inside a ring, and need no measuring.
+  if (!(boundsAreClose && rings - ringSlack > ring - 1 && ring <= 2 * ringsInRadius)) {
+    const distance = inline.always(measureOf(place, bound));
+    if (distance > reach) return;
+    // A row on a ring's outer edge is in that ring.
+    const ratio = distance == 0 ? 0 : (distance / radius) * (1 - 2 * tolerance);
+    ring = ceil(ringsInRadius * (metric == EUCLIDEAN ? sqrt(ratio) : ratio));
+  }
+  const member = members + (place << 3);
+  vote(load<u32>(member), <f64>load<i32>(member, 4) * load<f64>(podium + ((<i32>ring) << 3)));
 }
 
 /** Takes one more pair of columns into the bounds of four entries. */
@@ -178,7 +196,8 @@ function visit(height: usize, block: usize): void {
     const before = limit;
     open ^= (<u32>1) << (<u32>entry);
     if (height > 0) visit(height - 1, first + entry);
-    else inline.always(offer(load<u32>(order + ((first + entry) << 3)), load<i32>(own + (entry << 2))));
+    else if (podium == 0) inline.always(keepIfNear(first + entry, load<i32>(own + (entry << 2))));
+    else inline.always(weigh(first + entry, load<i32>(own + (entry << 2))));
     if (limit != before) open &= inline.always(within(own));
   }
 }
@@ -192,6 +211,7 @@ function search(at: usize, furthest: f64, rowMembers: usize, scratch: usize): vo
   const flags = encode(pointCodes, point, CASE_GAP) | rowFlags;
   isPlain = metric == EUCLIDEAN && (flags & CAPPED) == 0;
   boundsAreExact = metric == HOBBIT && step == 1 && (flags & CLAMPED) == 0;
+  boundsAreClose = metric != HOBBIT && flags == 0;
   reach = furthest;
   limit = limitFor(reach);
   visit(top, 0);
@@ -240,6 +260,8 @@ export function weighRings(
   ringsInRadius = rings;
   for (let index: usize = 0; index < count; index++) {
     radius = load<f64>(radii + (index << 3));
+    ringsInStep = (rings * step) / (metric == EUCLIDEAN ? sqrt(radius) : radius);
+    ringSlack = slack() * ringsInStep;
     tally = tallies + index * ((classes + 1) << 3);
     search(
       cases + index * (columns << 3),

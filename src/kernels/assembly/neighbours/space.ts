@@ -120,12 +120,17 @@ export function measure(left: usize, right: usize): f64 {
   return reinterpret<f64>((reinterpret<u64>(whole) + (noise >> 1)) & ~noise);
 }
 
-/** The highest bound that a row within `reach` can have. A code is less than one step from its value. */
+/** The most steps by which rounding to codes changes a distance. A code is less than one step from its value. */
+export function slack(): f64 {
+  return (metric == EUCLIDEAN ? sqrt(<f64>columns) : 1) + 0.001;
+}
+
+/** The highest bound that a row within `reach` can have. */
 export function limitFor(reach: f64): i32 {
-  let limit = reach / step + 1.001;
+  let limit = reach / step + slack();
   if (metric == HOBBIT) limit = max<f64>(0, reach / step - 1);
   if (metric == EUCLIDEAN) {
-    limit = sqrt(reach) / step + sqrt(<f64>columns) + 0.001;
+    limit = sqrt(reach) / step + slack();
     limit *= limit;
   }
   return limit < <f64>i32.MAX_VALUE ? <i32>limit : i32.MAX_VALUE;
