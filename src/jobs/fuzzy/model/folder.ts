@@ -12,8 +12,7 @@ import { named, parseSchema, sameName, undeclared } from "./schema.ts";
 export const SCHEMA_FILE = "schema.sql";
 const MAX_SCHEMA_BYTES = 2 ** 20;
 /** Hidden files and the lock files of spreadsheets are no tables. */
-const TABLE_FILE =
-  /^(?!\.|~\$)(.+)\.(csv|tsv|tab|txt|psv|data|bed|arff|jsonl|ndjson|json|parquet|ptree|tutti)(?:\.gz)?$/i;
+const TABLE_FILE = /^(?!\.|~\$)(.+)\.(csv|tsv|tab|txt|psv|data|bed|arff|jsonl|ndjson|json|parquet|ptree)(?:\.gz)?$/i;
 
 interface Listing {
   readonly names: readonly string[];
