@@ -85,6 +85,14 @@ describe("queries", () => {
     expect(await answers(source, "SELECT v FROM t")).toEqual(["7 1", "{1/0.5, 2/1} 0.6"]);
   });
 
+  test("the first row is a header even if it looks like data, and a row of units is left out", async () => {
+    const source = database({
+      "a.csv": "who,likes\nAl,who\nwho,likes\n",
+      "b.csv": "who,weight\n,kg\nAl,70\nBo,80\nCy,90\n",
+    });
+    expect(await answers(source, "SELECT weight FROM a JOIN b USING (who) WHERE weight > 9")).toEqual(["70 1"]);
+  });
+
   test("dates inside distributions compare as dates", async () => {
     const source = database({ "t.csv": 'id,day\n1,"{31/01/2020/0.5, 01/03/2020/0.3}"\n2,15/02/2020\n' });
     expect(await answers(source, "SELECT id FROM t WHERE day > '2020-02-01'")).toEqual(["2 1", "1 0.3"]);

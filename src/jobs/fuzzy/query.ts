@@ -2,6 +2,7 @@ import type { Communicator } from "../../comm/index.ts";
 import { withDuplicate } from "../../parallel/index.ts";
 import { errorAt } from "../../ptree/condition/syntax.ts";
 import { counted, type OpenOptions, type ReadSummary } from "../../table/index.ts";
+import type { HBaseOptions } from "./hbase/database.ts";
 import { clash, familyOf } from "./model/attribute.ts";
 import { Catalog } from "./model/catalog.ts";
 import type { Database } from "./model/database.ts";
@@ -127,7 +128,7 @@ export function query(
   comm: Communicator,
   source: string | Database,
   sql: string,
-  options: OpenOptions = {},
+  options: HBaseOptions = {},
 ): Promise<Answers> {
   return withDuplicate(comm, async (comm) => {
     const parsed = parseQuery(sql);

@@ -12,7 +12,7 @@ import { named, parseSchema, sameName, undeclared } from "./schema.ts";
 export const SCHEMA_FILE = "schema.sql";
 const MAX_SCHEMA_BYTES = 2 ** 20;
 /** Hidden files and the lock files of spreadsheets are no tables. */
-const TABLE_FILE = /^(?!\.|~\$)(.+)\.(csv|tsv|tab|txt|psv|data|bed|arff|jsonl|ndjson|json|parquet|ptree)(?:\.gz)?$/i;
+const TABLE_FILE = /^(?!\.|~\$)(.+)\.(?:csv|tsv|tab|txt|psv|data|bed|arff|jsonl|ndjson|json|parquet|ptree)(?:\.gz)?$/i;
 
 interface Listing {
   readonly names: readonly string[];
@@ -36,6 +36,20 @@ async function list(folder: string, files: Files): Promise<Listing> {
   }
 }
 
+/**
+ * Collective. Queries need names, so a first row that could be data is a header all the same. The guess comes first
+ * because only a guess leaves out a row of units.
+ */
+async function openWithNames(comm: Communicator, path: string, options: OpenOptions): Promise<Table> {
+  if (options.header !== undefined) return openTable(comm, path, options);
+  const guessed = await openTable(comm, path, options).catch((error) => {
+    if (!(error instanceof InputError)) throw error;
+  });
+  if (guessed?.columns.some(({ name }, position) => name !== String(position + 1))) return guessed;
+  await guessed?.close();
+  return openTable(comm, path, { ...options, header: true });
+}
+
 /** Collective. */
 export async function openFolder(comm: Communicator, folder: string, options: OpenOptions = {}): Promise<Database> {
   const { names, schemaText } = await withDuplicate(comm, async (own) => {
@@ -44,7 +58,7 @@ export async function openFolder(comm: Communicator, folder: string, options: Op
   });
   const tables = names.flatMap((file) => {
     const match = TABLE_FILE.exec(file);
-    return match ? [{ file, name: match[1], ending: match[2].toLowerCase() }] : [];
+    return match ? [{ file, name: match[1] }] : [];
   });
   const schemaPath = join(folder, SCHEMA_FILE);
   const relations = [...parseSchema(schemaText, schemaPath).relations];
@@ -59,9 +73,7 @@ export async function openFolder(comm: Communicator, folder: string, options: Op
       const [table, twin] = tables.filter(({ name }) => sameName(name, relation));
       if (!table) throw new InputError(`${folder} has no table ${quoted(relation)}`);
       if (twin) throw new InputError(`${folder} holds both ${table.file} and ${twin.file}; keep one of them`);
-      // Queries need names, so a first row that could be data is a header all the same.
-      const header = options.header ?? (table.ending === "bed" ? undefined : true);
-      return openTable(comm, join(folder, table.file), { ...options, header });
+      return openWithNames(comm, join(folder, table.file), options);
     },
     close: (): Promise<void> => Promise.resolve(),
   };

@@ -4,17 +4,27 @@ import { type Test, usesOf } from "../sql/tests.ts";
 import { type Degree, degreeOf, independent, outcomesOf } from "./degrees.ts";
 import { allRows, Frame } from "./frame.ts";
 
+type Comparison = Extract<Test, { type: "compare" }>;
+
 /** The slot of the product of the possibilities of the rows joined so far. Without it, that is 1. */
 export const WEIGHT = -1;
 /** The slot of the degree of the tests made so far. Without it, that is 1. */
 export const FIT = -2;
 
-function possibleRows(weights: Float64Array, least: number): Uint32Array {
-  const rows = new Uint32Array(weights.length);
+/** All tests run on one block of rows while its list of survivors is in the cache. */
+const BLOCK_ROWS = 8192;
+
+function possibleRows(
+  rows: Uint32Array,
+  from: number,
+  to: number,
+  weights: Float64Array | undefined,
+  least: number,
+): Uint32Array {
   let count = 0;
-  for (let row = 0; row < weights.length; row++) {
+  for (let row = from; row < to; row++) {
     rows[count] = row;
-    count += +(weights[row] >= least);
+    count += +((weights ? weights[row] : 1) >= least);
   }
   return rows.subarray(0, count);
 }
@@ -71,17 +81,26 @@ export function scan({ relation, uses }: Item, tests: readonly Test[], least: nu
   const weights = relation.degreeColumn < 0 ? undefined : relation.attribute(relation.degreeColumn).cells;
   let frame = new Frame(relation.shard.rows, new Map([...uses.values()].map((use) => [use.slot, use.attribute.cells])));
   if (weights) frame = frame.with(WEIGHT, weights);
-  let rows = weights ? possibleRows(weights, least) : allRows(least > 1 ? 0 : frame.rows);
-  const others: Test[] = [];
-  for (const test of tests) {
-    if (test.type !== "compare" || test.use.attribute.distributions) others.push(test);
-    else rows = comparing(rows, frame.get(test.use.slot), outcomesOf(test.operator), test.value);
+  const isSimple = (test: Test): test is Comparison => test.type === "compare" && !test.use.attribute.distributions;
+  const simple = tests
+    .filter(isSimple)
+    .map(({ use, operator, value }) => ({ values: frame.get(use.slot), outcomes: outcomesOf(operator), value }));
+  const others = tests.filter((test) => !isSimple(test));
+  const degrees = independent(others).map((group) => degreeOfGroup(group, frame));
+  // Pages that are never written cost nothing.
+  const survivors = new Uint32Array(frame.rows);
+  const fits = new Float64Array(others.length > 0 ? frame.rows : 0);
+  let count = 0;
+  for (let from = 0; from < frame.rows; from += BLOCK_ROWS) {
+    let rows = possibleRows(survivors.subarray(count), from, Math.min(from + BLOCK_ROWS, frame.rows), weights, least);
+    for (const { values, outcomes, value } of simple) rows = comparing(rows, values, outcomes, value);
+    const blockFits = fits.subarray(count, count + rows.length).fill(1);
+    for (const degree of degrees) rows = fitting(rows, blockFits, degree, weights, least);
+    count += rows.length;
   }
-  const fits = new Float64Array(others.length > 0 ? rows.length : 0).fill(1);
-  for (const group of independent(others)) rows = fitting(rows, fits, degreeOfGroup(group, frame), weights, least);
   const needed = frame.only([...keep, WEIGHT]);
-  const kept = rows.length === frame.rows ? needed : needed.take(rows);
-  return isGraded(others) ? kept.with(FIT, fits.subarray(0, rows.length)) : kept;
+  const kept = count === frame.rows ? needed : needed.take(survivors.subarray(0, count));
+  return isGraded(others) ? kept.with(FIT, fits.subarray(0, count)) : kept;
 }
 
 /** Whether the tests can have a degree between 0 and 1. */
