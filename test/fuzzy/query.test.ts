@@ -112,7 +112,7 @@ describe("queries", () => {
     ["SELECT did FROM donors", 'has no table "donors"; its tables are'],
     ["SELECT did FROM donor, donate", "write donor.did or donate.did"],
     ["SELECT did FROM donor WHERE dname = Peter", "text goes in single quotes, at character 37"],
-    ["SELECT did FROM donor WHERE dname = 3", "donor.dname holds text"],
+    ["SELECT did FROM donor WHERE dname = 3", 'donor.dname holds text, such as "Mary"'],
     ["SELECT did FROM donor WHERE age = 'old'", "donor.age holds numbers"],
     ["SELECT did FROM donor WHERE age = 1 THRESHOLD 2", "a possibility is from 0 to 1"],
     ["SELECT did FROM donor UNION SELECT date FROM donate", "donor.did holds numbers, and donate.date holds dates"],

@@ -183,8 +183,10 @@ class Binder {
     if (attribute.format || right.type === "text")
       return { type: "compare", operator, value: this.value(right, use), ...common };
     // Numbers that are kept as text, for a leading zero or a twentieth digit, still compare as numbers.
-    if (!attribute.ownTexts.every((text) => numberIn(text))) {
-      throw this.error(right, `${use.label} holds text, so write '${right.text}' in single quotes`);
+    const word = attribute.ownTexts.find((text) => !numberIn(text));
+    if (word !== undefined) {
+      const remedy = `mend that cell, list it in --missing if it is a gap, or write '${right.text}' in single quotes`;
+      throw this.error(right, `${use.label} holds text, such as ${quoted(word)}; ${remedy}`);
     }
     const number = this.number(right);
     return {
