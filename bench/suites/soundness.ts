@@ -4,6 +4,8 @@ import { absent, type Bench, dataFile, mpirun, python, ROOT, runCommand, tutti }
 
 const TRANSPORTS = ["auto", "zeromq"];
 const FOOTPRINT = "bench/suites/soundness/footprint.ts";
+/** Open MPI's vector code saturates sums of bytes, where its plain code wraps them as C does. */
+const WRAPPING_SUMS = ["--mca", "op", "^avx"];
 const STEPS = 300;
 
 async function output(command: string[]): Promise<string> {
@@ -24,7 +26,7 @@ async function agreement(bench: Bench, title: string): Promise<void> {
   if (missing.length > 0) return bench.note(`mpi4py is absent: ${missing.join(", ")}`);
   for (const ranks of [2, 3, 5]) {
     const file = await stepsFile(ranks);
-    const wanted = await output(mpirun(ranks, ...python("random_programs.py", file)));
+    const wanted = await output(mpirun(ranks, ...WRAPPING_SUMS, ...python("random_programs.py", file)));
     for (const transport of TRANSPORTS) {
       const digests = await runTutti(ranks, transport, "test/comm/digest-program.ts", file);
       if (digests !== wanted)
