@@ -37,6 +37,7 @@ export async function main(importModule: ImportModule): Promise<void> {
     } catch (error) {
       link.report({ type: "jobFailed", error: reportError(error) });
     }
+    lifeCycle.endJob();
   }
 
   link.onOrder = (order: Order): void => {

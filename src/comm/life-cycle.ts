@@ -1,6 +1,6 @@
-import { IDLE_REPORT_MS } from "../control/census.ts";
 import type { RankStatus } from "../control/status.ts";
 import type { Supervised, Supervisor } from "../control/supervisor.ts";
+import { Linger } from "./linger.ts";
 import type { World } from "./world.ts";
 
 /**
@@ -12,9 +12,8 @@ import type { World } from "./world.ts";
 export class LifeCycle implements Supervised {
   readonly #world: World;
   readonly #supervisor: Supervisor;
-  #hold: NodeJS.Timeout | undefined;
-  /** No frame has come since the rank was last idle. */
-  #undisturbed = false;
+  readonly #hold = new Linger();
+  readonly #afterJob = new Linger();
   #resident = false;
 
   constructor(world: World, supervisor: Supervisor) {
@@ -28,6 +27,12 @@ export class LifeCycle implements Supervised {
   setResident(resident: boolean): void {
     this.#resident = resident;
     this.#release();
+    this.#afterJob.stop();
+  }
+
+  /** A resident rank has come out of a job. */
+  endJob(): void {
+    if (this.#resident) this.#afterJob.start();
   }
 
   status(): RankStatus {
@@ -48,20 +53,14 @@ export class LifeCycle implements Supervised {
     }
   }
 
-  readonly #release = (): void => {
-    clearTimeout(this.#hold);
-    this.#undisturbed = false;
-  };
+  readonly #release = (): void => this.#hold.stop();
 
   readonly #onIdle = (): void => {
     const finished = !this.#resident && !this.#world.isWaiting();
     // A program that has set a failing status has failed, and does not wait for the others.
     if (finished && Number(process.exitCode ?? 0) !== 0) return;
-    // Most waits are short, and nobody needs to hear of them.
-    const worthReporting = finished || this.#undisturbed;
-    this.#undisturbed = true;
-    this.#hold = setTimeout(() => {}, IDLE_REPORT_MS);
+    this.#hold.start();
     this.#world.onArrival(this.#release);
-    if (worthReporting) this.#supervisor.idle({ finished, status: this.#world.status() });
+    this.#supervisor.idle({ finished, status: this.#world.status() });
   };
 }

@@ -11,6 +11,7 @@ import type { Message } from "../messaging/message.ts";
 import { Messenger, type Observer } from "../messaging/messenger.ts";
 import { Claim, type Receive } from "../messaging/receive.ts";
 import type { SharedMemoryTransport, Transport } from "../transport/transport.ts";
+import { Linger } from "./linger.ts";
 
 const LONGEST_LIST = 12;
 
@@ -54,6 +55,7 @@ export class Runtime implements Observer {
   private readonly ledger: Ledger;
   private readonly endings = new Map<number, Ending>();
   private arrivalListener: (() => void) | undefined;
+  private readonly linger = new Linger();
   private failed = false;
   closed = false;
 
@@ -97,6 +99,7 @@ export class Runtime implements Observer {
   close(): void {
     if (this.closed) return;
     this.closed = true;
+    this.linger.stop();
     this.messenger.progress.stop();
     for (const transport of this.transports) transport.close();
     const stray = this.messenger.collective.unmatched.first;
@@ -114,6 +117,8 @@ export class Runtime implements Observer {
   }
 
   onRest(): void {
+    if (this.messenger.progress.isWaiting) this.linger.start();
+    else this.linger.stop();
     this.auditOldest();
     if (this.endings.size === 0) return;
     for (const receive of this.openReceives()) {

@@ -1,0 +1,20 @@
+import { IDLE_REPORT_MS } from "../control/census.ts";
+
+/**
+ * Keeps the event loop from running dry straight after work.
+ *
+ * Before `beforeExit`, Node blocks until V8's compiler threads are done. That delays a rank that should be waking, and
+ * Node 20 hangs for good if one of those threads needs a garbage collection meanwhile. A little later they have finished.
+ */
+export class Linger {
+  private timer: NodeJS.Timeout | undefined;
+
+  start(): void {
+    this.stop();
+    this.timer = setTimeout(() => {}, IDLE_REPORT_MS);
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+  }
+}
