@@ -6,7 +6,7 @@ import { cellText, sizeInBytes } from "./datasets.ts";
 import { defineJob, fileArgument, inputOptions } from "./job.ts";
 
 export default defineJob({
-  description: "store a table as P-trees, for fast counts and as input to every data command",
+  description: "Store a table as P-trees, for fast counts and as input to every data command",
   examples: [
     "tutti capture sales.csv sales.ptree",
     "tutti capture march.csv sales.ptree --append",

@@ -121,7 +121,7 @@ function describeScore({ rows, labelled, correct }: ClassifyReport): string {
 }
 
 export default defineJob({
-  description: "predict a column by closed kNN, PINE or P-Bayes",
+  description: "Predict a column by closed kNN, PINE or P-Bayes",
   examples: [
     "tutti classify known.csv new.csv --label species --output predictions.csv",
     "tutti classify loans.tutti --label repaid --ignore name --scale --folds 10",

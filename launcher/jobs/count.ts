@@ -18,7 +18,7 @@ export interface CountSummary {
 }
 
 export default defineJob({
-  description: "count the rows of a dataset that meet a condition",
+  description: "Count the rows of a dataset that meet a condition",
   examples: [
     `tutti count sales.ptree "price BETWEEN 10 AND 20 AND region IN ('north', 'east')"`,
     `tutti count sales.ptree "day >= '2024-01-01'" --by region,product`,

@@ -6,7 +6,7 @@ import { cellText, datasetArgument, sizeInBytes } from "./datasets.ts";
 import { defineJob } from "./job.ts";
 
 export default defineJob({
-  description: "show a dataset's columns, gaps and sizes",
+  description: "Show a dataset's columns, gaps and sizes",
   examples: ["tutti describe sales.ptree", "tutti describe sales.ptree --verify"],
   options: {
     dataset: datasetArgument,

@@ -5,7 +5,7 @@ import { datasetArgument } from "./datasets.ts";
 import { defineJob, outputOptions } from "./job.ts";
 
 export default defineJob({
-  description: "write a dataset back as a table",
+  description: "Write a dataset back as a table",
   examples: ["tutti export sales.ptree sales.csv", "tutti export sales.ptree sales.jsonl"],
   options: {
     dataset: datasetArgument,

@@ -41,7 +41,7 @@ function describePoint({ at, columns }: IntervalReport): string[] {
 }
 
 export default defineJob({
-  description: "find the maximal groups of intervals that all overlap each other",
+  description: "Find the maximal groups of intervals that all overlap each other",
   examples: [
     "tutti intervals exons.bed.gz --id name --output groups.csv",
     "tutti intervals trips.csv --start pickup --end dropoff --by borough",

@@ -61,7 +61,7 @@ function describeExplanation(explanation: Explanation): string {
 }
 
 export default defineJob({
-  description: "find the k objects that dominate the most others, where values may be missing",
+  description: "Find the k objects that dominate the most others, where values may be missing",
   examples: [
     "tutti tkd hotels.csv -k 5 --min price,distance --max rating --id name",
     "tutti tkd hotels.csv --min price --max rating --all --output scores.csv",

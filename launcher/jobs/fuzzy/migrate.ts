@@ -36,7 +36,7 @@ function describe({ source, target, dryRun, family, schema, rows, relations }: M
 }
 
 export default defineJob({
-  description: "copy a fuzzy database from a folder to HBase, or back",
+  description: "Copy a fuzzy database from a folder to HBase, or back",
   examples: [
     "tutti fuzzy migrate donations hbase://localhost:8080/donations --dry-run",
     "tutti fuzzy migrate donations hbase://localhost:8080/donations",

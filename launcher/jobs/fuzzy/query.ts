@@ -39,7 +39,7 @@ function describeAnswers({ answers, columns, rows }: Summary, most: number): str
 }
 
 export default defineJob({
-  description: "answer a SQL query on tables whose rows and values are only possible",
+  description: "Answer a SQL query on tables whose rows and values are only possible",
   examples: [
     `tutti fuzzy query charity "SELECT * FROM donor WHERE dname = 'Peter' THRESHOLD 0.5"`,
     `tutti fuzzy query charity "SELECT date FROM donate JOIN donor USING (did) WITH POSSIBILITY >= 0.1" --explain`,

@@ -14,7 +14,7 @@ function describeSpoiler({ row, gaps, classes }: Spoiler, attributes: number): s
 }
 
 export default defineJob({
-  description: "certain and possible, lower and upper approximations of each class",
+  description: "Certain and possible, lower and upper approximations of each class",
   examples: [
     "tutti rough approximate votes.csv --decision party",
     "tutti rough approximate traffic.csv --discretize mdl --output memberships.csv",

@@ -24,7 +24,7 @@ function blockerRow({ row, decision, keepsOutOf, hangsOn }: Blocker): string[] {
 }
 
 export default defineJob({
-  description: "the objects that keep one row out of a lower approximation",
+  description: "The objects that keep one row out of a lower approximation",
   examples: ["tutti rough explain votes.csv --decision party --row 3"],
   options: {
     ...tableOptions,

@@ -10,7 +10,7 @@ function batchOf(found: readonly (readonly string[])[]): OutputBatch {
 }
 
 export default defineJob({
-  description: "the core, and minimal sets of attributes that keep the certain positive region",
+  description: "The core, and minimal sets of attributes that keep the certain positive region",
   examples: ["tutti rough reducts zoo.arff --ignore animal", "tutti rough reducts zoo.arff --ignore animal --all"],
   options: {
     ...tableOptions,

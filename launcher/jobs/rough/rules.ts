@@ -30,7 +30,7 @@ function describeKind(found: readonly Rule[], kind: Rule["kind"], covered: numbe
 }
 
 export default defineJob({
-  description: "short certain and possible decision rules, with their support",
+  description: "Short certain and possible decision rules, with their support",
   examples: ["tutti rough rules votes.csv --decision party --min-support 5 --output rules.csv"],
   options: {
     ...tableOptions,
