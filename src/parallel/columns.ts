@@ -1,17 +1,8 @@
+import type { TypedArray } from "../comm/index.ts";
 import { TuttiError } from "../control/errors.ts";
 
-export type NumberArray =
-  | Int8Array
-  | Uint8Array
-  | Uint8ClampedArray
-  | Int16Array
-  | Uint16Array
-  | Int32Array
-  | Uint32Array
-  | Float32Array
-  | Float64Array;
-
-export type TypedColumn = NumberArray | BigInt64Array | BigUint64Array;
+export type TypedColumn = TypedArray;
+export type NumberArray = Exclude<TypedArray, BigInt64Array | BigUint64Array>;
 
 /** Rows of any length, such as UTF-8 text: row i is the bytes from `offsets[i]` to `offsets[i + 1]`. */
 export interface ByteColumn {

@@ -104,6 +104,12 @@ describe("a file as people save it", () => {
     expect((await read(Buffer.from("id,name\n1,ni\xf1o \x80\n2,Smith\n", "latin1"))).rows[0]).toEqual([1, "niño €"]);
   });
 
+  test("a short Polish table asks for its encoding", async () => {
+    const content = Buffer.from("id,city\n1,Wroc\xb3aw\n2,Opole\n", "latin1");
+    await expect(read(content)).rejects.toThrow("--encoding");
+    expect((await read(content, { options: { encoding: "windows-1250" } })).rows[0]).toEqual([1, "Wrocław"]);
+  });
+
   test("a header alone is a table with no rows", async () => {
     expect(await read("a,b\n")).toMatchObject({ names: ["a", "b"], rows: [] });
   });

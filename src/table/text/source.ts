@@ -26,6 +26,8 @@ const GZIP_SAMPLE_BYTES = 64 * 1024;
 /** Naming an encoding takes a millisecond for every few kilobytes. */
 const DETECTION_BYTES = 16 * 1024;
 const LEAST_CONFIDENCE = 60;
+/** What Windows-1252 would make of other alphabets: whole words of accents, or signs such as ³ and £ as letters. */
+const NOT_WESTERN = /[\x80-\xff]{4}|[a-z][\xb1\xb3\xb9\xbe\xbf][a-z]|\xa3[a-z\xf3][a-z]/;
 const UTF8 = "UTF-8";
 const UNSUPPORTED = [
   ["895455545449", "a captured dataset, which must be named as a file and not piped"],
@@ -154,10 +156,10 @@ async function encodingOf(sample: Buffer, name: string): Promise<string> {
   const telling = sample.subarray(from, from + DETECTION_BYTES);
   const [best] = analyse(telling);
   if (best?.confidence >= LEAST_CONFIDENCE) return best.name;
-  // A table seldom holds enough prose to go by. Stray accents are then a Western spreadsheet's, and whole words are not.
-  if (!/[\x80-\xff]{4}/.test(telling.toString("latin1"))) return "windows-1252";
+  // A table seldom holds enough prose to go by. Stray accents are then a Western spreadsheet's.
+  if (!NOT_WESTERN.test(telling.toString("latin1"))) return "windows-1252";
   throw new InputError(
-    `${name} is not UTF-8, and too little shows what it is; give --encoding, such as windows-1251 or shift_jis`,
+    `${name} is not UTF-8, and too little shows what it is; give --encoding, such as windows-1250, windows-1251 or shift_jis`,
   );
 }
 
