@@ -106,7 +106,7 @@ describe("a file as people save it", () => {
 
   test("a short Polish table asks for its encoding", async () => {
     const content = Buffer.from("id,city\n1,Wroc\xb3aw\n2,Opole\n", "latin1");
-    await expect(read(content)).rejects.toThrow("--encoding");
+    expect((await read(content)).error).toContain("--encoding");
     expect((await read(content, { options: { encoding: "windows-1250" } })).rows[0]).toEqual([1, "Wrocław"]);
   });
 

@@ -120,7 +120,8 @@ describe.each([
     const socket = new Dealer({ linger: 0, reconnectInterval: -1, sendTimeout: 0, ...options });
     socket.connect(`tcp://127.0.0.1:${port}`);
     await socket.send(ping(0)).catch(() => {});
-    await eventually(() => expect(socket.readable || !socket.writable).toBe(true));
+    // A login that still waits for its verdict when the doors shut is never answered, and never cut off either.
+    for (let look = 0; look < 200 && socket.writable && !socket.readable; look++) await sleep(10);
     const answered = socket.readable;
     socket.close();
     return answered;
