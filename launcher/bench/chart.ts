@@ -57,6 +57,8 @@ export async function lineChart({ title, note, x, y, series }: Chart): Promise<s
     ({
       label,
       type: log ? "log" : "linear",
+      // Plot labels only the ticks that are near a power of the base, and given ones are mostly powers of two.
+      base: ticks ? 2 : 10,
       ticks,
       tickFormat: format,
       grid: true,

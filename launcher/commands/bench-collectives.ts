@@ -37,7 +37,7 @@ function latencyChart(title: string, timings: readonly CollectiveTiming[]): Char
   return {
     title,
     x: { label: "Size", log: true, ticks: [...new Set(sized.map(({ bytes }) => bytes))], format: sizeLabel },
-    y: { label: "Latency, µs", log: true },
+    y: { label: "Latency, µs", log: true, format: figure },
     series: [...new Set(sized.map(({ operation }) => operation))].map((name) => ({
       name,
       points: sized

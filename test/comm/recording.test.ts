@@ -57,5 +57,5 @@ test("bench collectives prints figures and draws them", async () => {
     "allreduce 1024",
   ]);
   expect(timings.every(({ microseconds }) => microseconds > 0)).toBe(true);
-  expect(readFileSync(join(folder.path, "chart.svg"), "utf8")).toMatch(/^<svg[\s\S]*1 KiB/);
+  expect(readFileSync(join(folder.path, "chart.svg"), "utf8")).toMatch(/^<svg[\s\S]*>8 B<[\s\S]*>1 KiB</);
 });
