@@ -26,9 +26,9 @@ describe.skipIf(obstacle)("schedulers", () => {
   const nothingIsLeft = () => vi.waitFor(() => expect(leftRunning()).toEqual([]), { timeout: 10_000 });
 
   describe.each([
-    // srun gives every aborted step the status of its SIGKILL.
-    { name: "Hydra", launcher: ["mpiexec.hydra", "-hosts", "pc1:2,pc2:2", "-n", "4"], failing: (code) => code },
-    { name: "srun --mpi=pmi2", launcher: ["srun", "--mpi=pmi2", "-N2", "-n4"], failing: () => 137 },
+    // srun gives the highest status: that of its own SIGKILL, unless every rank has failed by itself before that comes.
+    { name: "Hydra", launcher: ["mpiexec.hydra", "-hosts", "pc1:2,pc2:2", "-n", "4"], failing: (code) => [code] },
+    { name: "srun --mpi=pmi2", launcher: ["srun", "--mpi=pmi2", "-N2", "-n4"], failing: (code) => [137, code] },
   ])("under $name", ({ launcher, failing }) => {
     const run = (scenario: string, env = {}) => slurm.run([...launcher, NODE, PROGRAM, scenario], { env });
 
@@ -41,7 +41,7 @@ describe.skipIf(obstacle)("schedulers", () => {
       expect(await run("hello", { ...env, TUTTI_INTERFACE: "eth0" })).toMatchObject({ status: 0, stdout: FOUR_RANKS });
       const { status, stderr } = await run("hello", { TUTTI_PORT_RANGE: "5000" });
       expect(stderr).toMatch(/every port .*5000-5000 is taken/);
-      expect(status).toBe(failing(2));
+      expect(status).toBeOneOf(failing(2));
     });
 
     test("ranks may exit as soon as they have sent", async () => {
@@ -62,7 +62,7 @@ describe.skipIf(obstacle)("schedulers", () => {
     ])("the job ends and says why when a rank %s", async (scenario, code, message) => {
       const { status, stderr } = await run(scenario);
       expect(stderr).toMatch(message);
-      expect(status).toBe(failing(code));
+      expect(status).toBeOneOf(failing(code));
       await nothingIsLeft();
     });
 
