@@ -4,7 +4,7 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../src/control/errors.ts";
 import { inAllocation, refuseNestedLaunch } from "../../src/control/schedulers/detect.ts";
-import { type Job, pathsOf } from "../jobs/job.ts";
+import { type Job, pathsOf, summaryJson } from "../jobs/job.ts";
 import type { JobRequest } from "../jobs/on-rank.ts";
 import { checkOptions, type Options } from "../options.ts";
 import { type PlacementOptions, placementOptions } from "../session/options.ts";
@@ -85,13 +85,6 @@ async function runOnRanks(
   }
 }
 
-function toJson(summary: object): string {
-  return JSON.stringify(summary, (_, value) => {
-    if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-    return ArrayBuffer.isView(value) ? Array.from(value as Uint8Array) : value;
-  });
-}
-
 export function dataCommand(name: string, job: Job): Command {
   // A job with a --dry-run of its own has more to show than the placement.
   const { dryRun: _, ...withoutDryRun } = placementOptions;
@@ -112,7 +105,9 @@ export function dataCommand(name: string, job: Job): Command {
           ? runOnRanks(job, request, placement, signal, bar)
           : (await import("./solo.ts")).runHere(request, bar.update);
       const summary = await running.finally(() => bar.close());
-      process.stdout.write(`${values.json ? toJson(summary) : job.describe(summary, request.options).trimEnd()}\n`);
+      process.stdout.write(
+        `${values.json ? summaryJson(summary) : job.describe(summary, request.options).trimEnd()}\n`,
+      );
     },
   });
 }

@@ -1,5 +1,4 @@
 import { shownAt } from "../../src/ptree/describe.ts";
-import { withStore } from "../../src/ptree/store.ts";
 import { writeTable } from "../../src/table/index.ts";
 import { counted } from "../../src/table/values/format.ts";
 import { textTable } from "../text-table.ts";
@@ -31,8 +30,8 @@ export default defineJob({
   },
   // A count reads a small part of the file, at the speed of memory.
   soloBytes: ({ by }) => (by === undefined ? 2 ** 30 : 2 ** 28),
-  run: (comm, { dataset, condition, by, output }, { files, table }) =>
-    withStore(comm, dataset, { files, resident: false }, async (store): Promise<CountSummary> => {
+  run: (comm, { dataset, condition, by, output }, { withStore, table }) =>
+    withStore(dataset, async (store): Promise<CountSummary> => {
       const selection = condition?.trim() ? condition : store.all;
       const { keys, counts } =
         by === undefined

@@ -1,5 +1,4 @@
 import { exportStore } from "../../src/ptree/export.ts";
-import { withStore } from "../../src/ptree/store.ts";
 import { counted } from "../../src/table/values/format.ts";
 import { datasetArgument } from "./datasets.ts";
 import { defineJob, outputOptions } from "./job.ts";
@@ -12,8 +11,8 @@ export default defineJob({
     file: { type: "output", positional: true, required: true, description: "the .csv, .tsv or .jsonl file to write" },
     raw: outputOptions.raw,
   },
-  run: (comm, { dataset, file }, { files, table, progress }) =>
-    withStore(comm, dataset, { files, resident: false }, async (store) => {
+  run: (_, { dataset, file }, { withStore, table, progress }) =>
+    withStore(dataset, async (store) => {
       const onProgress = (fraction: number): void => progress("writing", fraction);
       return { file, rows: await exportStore(store, file, { ...table, onProgress }), columns: store.columns.length };
     }),

@@ -8,6 +8,7 @@ export const jobs: Readonly<Record<string, () => Promise<Job>>> = {
   "rough explain": async () => (await import("./rough/explain.ts")).default,
   "rough reducts": async () => (await import("./rough/reducts.ts")).default,
   "rough rules": async () => (await import("./rough/rules.ts")).default,
+  preview: async () => (await import("./preview.ts")).default,
   capture: async () => (await import("./capture.ts")).default,
   describe: async () => (await import("./describe.ts")).default,
   export: async () => (await import("./export.ts")).default,

@@ -1,4 +1,5 @@
 import type { Communicator } from "../../src/comm/communicator.ts";
+import type { Store } from "../../src/ptree/store.ts";
 import type { Files } from "../../src/table/files.ts";
 import type { Options, OptionType, OptionValues } from "../options.ts";
 import type { RankContext } from "../rank/context.ts";
@@ -7,6 +8,8 @@ import type { RankContext } from "../rank/context.ts";
 export interface JobContext extends RankContext {
   /** For `openTable` and `writeTable`: the input options, `raw`, `files`, the input paths and reading's progress. */
   readonly table: TableSettings;
+  /** Collective. Opens a dataset for `work`, or finds it resident. */
+  withStore<Result>(path: string, work: (store: Store) => Promise<Result>): Promise<Result>;
 }
 
 export interface TableSettings extends OptionValues<typeof inputOptions> {
@@ -43,6 +46,15 @@ export function defineJob<const Os extends Options, Summary extends object>(job:
 export function pathsOf(job: Job, values: Readonly<Record<string, unknown>>, ...types: OptionType[]): string[] {
   const keys = Object.keys(job.options).filter((key) => types.includes(job.options[key].type));
   return keys.map((key) => values[key]).filter((value) => typeof value === "string");
+}
+
+/** `shorten` gets every list. */
+export function summaryJson(summary: object, shorten: (list: unknown[]) => unknown[] = (list) => list): string {
+  return JSON.stringify(summary, (_, value) => {
+    if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+    if (ArrayBuffer.isView(value)) return shorten(Array.from(value as Uint8Array));
+    return Array.isArray(value) ? shorten(value) : value;
+  });
 }
 
 export const fileArgument = {

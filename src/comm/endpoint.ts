@@ -27,7 +27,7 @@ export class Endpoint {
   /** The name of the machine that this rank runs on. */
   readonly host: string;
   /** @internal */
-  protected readonly messenger: Messenger;
+  readonly messenger: Messenger;
   private freed = false;
 
   /** @internal */

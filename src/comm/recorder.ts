@@ -1,6 +1,6 @@
 // Times a rank's calls. It wraps the methods from outside, so a job that is not recorded runs none of this.
 import { performance } from "node:perf_hooks";
-import type { CallEvent, RecordingSink } from "../control/recording.ts";
+import type { CallEvent, RecordingSink, Totals } from "../control/recording.ts";
 import type { Messenger } from "../messaging/messenger.ts";
 import { Communicator } from "./communicator.ts";
 
@@ -69,7 +69,7 @@ class Recorder {
 
   constructor(
     private readonly messenger: Messenger,
-    private readonly sink: RecordingSink,
+    private readonly sink?: RecordingSink,
   ) {}
 
   /** Counts the time that `work` takes as waiting. */
@@ -87,7 +87,7 @@ class Recorder {
 
   call(name: keyof typeof CALLS, comm: Communicator, args: unknown[], make: Call): Promise<unknown> {
     const start = performance.now() - this.joined;
-    const event = this.sink.level === "trace" && {
+    const event = this.sink?.level === "trace" && {
       name,
       communicator: comm.name,
       start,
@@ -110,9 +110,15 @@ class Recorder {
     if (this.finished) return;
     this.finished = idle && this.pending === 0;
     const now = performance.now();
+    const open = [...this.open].map((event) => this.until(now, event));
+    this.sink?.write({ totals: this.totals(now), events: this.events, open });
+    this.events = [];
+  }
+
+  totals(now: number): Totals {
     const { peers } = this.messenger;
     const asleep = this.pending > 0 ? performance.nodeTiming.idleTime - this.idleWhenPending : 0;
-    const totals = {
+    return {
       joinedAt: performance.timeOrigin + this.joined,
       elapsed: now - this.joined,
       wait: this.wait + asleep,
@@ -120,8 +126,6 @@ class Recorder {
       bytesSent: peers.reduce((sum, { outbox }) => sum + outbox.bytesSent, 0),
       bytesReceived: peers.reduce((sum, { inbox }) => sum + inbox.bytesReceived, 0),
     };
-    this.sink.write({ totals, events: this.events, open: [...this.open].map((event) => this.until(now, event)) });
-    this.events = [];
   }
 
   private until(now: number, event: Omit<CallEvent, "duration">): CallEvent {
@@ -129,7 +133,9 @@ class Recorder {
   }
 }
 
-export function record(messenger: Messenger, sink: RecordingSink): void {
+let installed: Recorder | undefined;
+
+function install(messenger: Messenger, sink?: RecordingSink): Recorder {
   const recorder = new Recorder(messenger, sink);
   for (const name of Object.keys(CALLS) as (keyof typeof CALLS)[]) {
     const make = Communicator.prototype[name] as Call;
@@ -140,6 +146,17 @@ export function record(messenger: Messenger, sink: RecordingSink): void {
     });
   }
   messenger.progress.wrap((work) => () => recorder.inside(work));
+  installed = recorder;
+  return recorder;
+}
+
+/** This rank's totals so far. If nothing records it yet, they start now. */
+export function totalsOf(comm: Communicator): Totals {
+  return (installed ?? install(comm.messenger)).totals(performance.now());
+}
+
+export function record(messenger: Messenger, sink: RecordingSink): void {
+  const recorder = install(messenger, sink);
   recorder.flush(false);
   // A blocked rank reports too, so that a deadlock can be seen in the trace.
   let lastIdle = Number.NEGATIVE_INFINITY;

@@ -35,15 +35,17 @@ function writeAt(descriptor: number, bytes: Uint8Array, position: number): void 
   }
 }
 
-/** The kernel releases the lock with the descriptor, so a writer that is killed leaves none behind. */
-async function lock(descriptor: number, path: string): Promise<void> {
+/** False if another holds it. The kernel releases it with the descriptor, so a killed process leaves none behind. */
+export async function tryLock(descriptor: number, path: string): Promise<boolean> {
   const { default: koffi } = await import("koffi");
-  const flock = koffi.load(null).func("int flock(int, int)");
+  if (koffi.load(null).func("int flock(int, int)")(descriptor, LOCK_EXCLUSIVE_OR_FAIL) === 0) return true;
+  if (koffi.errno() === koffi.os.errno.EAGAIN) return false;
+  throw new InputError(`cannot write ${path}: its file system cannot lock files`);
+}
+
+async function lock(descriptor: number, path: string): Promise<void> {
   const deadline = performance.now() + 1000 * LOCK_PATIENCE_SECONDS;
-  while (flock(descriptor, LOCK_EXCLUSIVE_OR_FAIL) !== 0) {
-    if (koffi.errno() !== koffi.os.errno.EAGAIN) {
-      throw new InputError(`cannot write ${path}: its file system cannot lock files`);
-    }
+  while (!(await tryLock(descriptor, path))) {
     if (performance.now() > deadline) {
       throw new InputError(`cannot write ${path}: another process has had it locked for ${LOCK_PATIENCE_SECONDS} s`);
     }
