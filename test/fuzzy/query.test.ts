@@ -109,6 +109,20 @@ describe("queries", () => {
   });
 
   test.each([
+    ["= 9007199254740993", []],
+    ["= 9007199254740992", ["2 1"]],
+    ["< 9007199254740993", ["1 1", "2 1"]],
+    ["> 9007199254740993", ["3 1"]],
+    [">= 9007199254740995", []],
+    ["IN (7, 9007199254740993)", ["1 1"]],
+    ["NOT IN (7, 9007199254740993)", ["2 1", "3 1"]],
+    ["<= 6.99999999999999999999", []],
+  ])("a literal that no double holds is not rounded: %s", async (test, expected) => {
+    const source = database({ "t.csv": "id,n\n1,7\n2,9007199254740992\n3,9007199254740994\n4,\n" });
+    expect(await answers(source, `SELECT id FROM t WHERE n ${test}`)).toEqual(expected);
+  });
+
+  test.each([
     ["SELECT did FROM donors", 'has no table "donors"; its tables are'],
     ["SELECT did FROM donor, donate", "write donor.did or donate.did"],
     ["SELECT did FROM donor WHERE dname = Peter", "text goes in single quotes, at character 37"],

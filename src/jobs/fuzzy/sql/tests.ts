@@ -15,7 +15,7 @@ import {
 import { Decimal } from "../../../ptree/decimal.ts";
 import { type InputOptions, parseValue } from "../../../table/index.ts";
 import { quoted } from "../../../table/values/format.ts";
-import { clash, familyOf } from "../model/attribute.ts";
+import { type Attribute, clash, familyOf } from "../model/attribute.ts";
 import type { Scope, Use } from "./scope.ts";
 import type { FuzzyCondition } from "./syntax.ts";
 
@@ -78,6 +78,16 @@ function spell({ type, text }: Literal): string {
 
 function numberIn(text: string): Decimal | undefined {
   return Decimal.parse(/^true$/i.test(text) ? "1" : /^false$/i.test(text) ? "0" : text);
+}
+
+/**
+ * The sign of a literal's double less the literal, where the difference counts: cells that are integers are never
+ * rounded, so the literal must not be. A long fraction is rounded just as the cell that it was copied from.
+ */
+function roundingOf({ text }: Literal, value: number, attribute: Attribute): number {
+  if (familyOf(attribute) !== "numbers") return 0;
+  const meetsIntegers = attribute.format!.type === "integer" || Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return meetsIntegers ? Decimal.of(value).compare(numberIn(text)!) : 0;
 }
 
 /** The place of a text among sorted texts, or halfway between its neighbours. */
@@ -180,8 +190,12 @@ class Binder {
     }
     if (attribute.blank) return FALSE;
     const common = { use, least, wording: `${operator} ${spell(right)}` };
-    if (attribute.format || right.type === "text")
-      return { type: "compare", operator, value: this.value(right, use), ...common };
+    if (attribute.format || right.type === "text") {
+      const value = this.value(right, use);
+      const excess = roundingOf(right, value, attribute);
+      if (excess === 0) return { type: "compare", operator, value, ...common };
+      return { type: "member", passes: (cell) => holds(operator, compareKeys(cell, value) || excess), ...common };
+    }
     // Numbers that are kept as text, for a leading zero or a twentieth digit, still compare as numbers.
     const word = attribute.ownTexts.find((text) => !numberIn(text));
     if (word !== undefined) {
