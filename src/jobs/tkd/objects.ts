@@ -32,7 +32,7 @@ export type Loader = (block: number, withValues: boolean) => number;
 export interface Objects {
   readonly count: number;
   readonly dimensions: number;
-  /** @internal The values that all tiles hold, and the most in one. */
+  /** The values that all tiles hold, and the most in one. */
   readonly size: { readonly all: number; readonly tile: number };
   /** @internal With every value signed so that less is better. */
   entriesOf(rows: Uint32Array): Entries;
