@@ -1,7 +1,8 @@
 // The client against scripted servers. test/hbase runs it against the real gateway.
 import { describe, expect, it } from "vitest";
 import { parseAddress } from "../../src/jobs/fuzzy/hbase/address.ts";
-import { claimTable, readCatalog } from "../../src/jobs/fuzzy/hbase/catalog.ts";
+import { readCatalog } from "../../src/jobs/fuzzy/hbase/catalog.ts";
+import { claimTable } from "../../src/jobs/fuzzy/hbase/claim.ts";
 import { Gateway } from "../../src/jobs/fuzzy/hbase/gateway.ts";
 import { type Answer, type Asked, serveHttp } from "../support/http.ts";
 
@@ -77,28 +78,58 @@ describe("a scan", () => {
 });
 
 describe("the catalog", () => {
-  const table = (cells: Record<string, string>) =>
-    connect(({ path }) => {
-      if (path.endsWith("/schema")) return { status: 200, body: '{"ColumnSchema":[{"name":"tutti_abc123"}]}' };
-      const Cell = Object.entries(cells).map(([name, text]) => ({
-        column: btoa(`tutti_abc123:${name}`),
-        $: btoa(text),
-      }));
-      if (path.endsWith("/rows")) return { status: 200 };
-      return Cell.length > 0
-        ? { status: 200, body: JSON.stringify({ Row: [{ key: btoa("tutti"), Cell }] }) }
-        : { status: 404 };
+  const [OLD, OURS, RIVAL] = ["tutti_abc123", "tutti_000000", "tutti_ffffff"];
+  const catalog = { version: 1, family: OURS, schema: "", relations: [] };
+
+  /** A table with nothing but these catalogs, by family. Reading its row fails while `blind` is set. */
+  async function table(catalogs: Record<string, string>) {
+    const state = { catalogs, families: Object.keys(catalogs), blind: false };
+    const connected = await connect(({ method, path, body }) => {
+      if (path.endsWith("/rows")) {
+        const [{ column, $ }] = JSON.parse(body).Row[0].Cell;
+        catalogs[atob(column).split(":")[0]] = atob($);
+        return { status: 200 };
+      }
+      if (path.endsWith("/schema")) {
+        if (method === "PUT") state.families = [];
+        if (method !== "GET") state.families.push(JSON.parse(body).ColumnSchema[0].name);
+        const ColumnSchema = state.families.map((name) => ({ name }));
+        return { status: method === "PUT" ? 201 : 200, body: JSON.stringify({ ColumnSchema }) };
+      }
+      const Cell = Object.entries(catalogs)
+        .map(([family, text], timestamp) => ({ column: btoa(`${family}:catalog`), timestamp, $: btoa(text) }))
+        .reverse();
+      return state.blind ? { status: 404 } : { status: 200, body: JSON.stringify({ Row: [{ Cell }] }) };
     });
+    return { ...connected, state };
+  }
 
   it("is refused in another version, or damaged", async () => {
-    await expect(readCatalog((await table({ catalog: '{"version":2}' })).gateway)).rejects.toThrow("in format 2");
-    await expect(readCatalog((await table({ catalog: "{" })).gateway)).rejects.toThrow("damaged");
+    await expect(readCatalog((await table({ [OLD]: '{"version":2}' })).gateway)).rejects.toThrow("in format 2");
+    await expect(readCatalog((await table({ [OLD]: "{" })).gateway)).rejects.toThrow("damaged");
   });
 
-  it("is not taken for absent, nor its table dropped, while reads fail", async () => {
-    const { gateway, log } = await table({});
-    await expect(claimTable(gateway, "tutti_000000", false)).rejects.toThrow("--replace");
-    expect(log.map(({ method }) => method)).not.toContain("DELETE");
+  it("is the older of two, until the replacement has dropped that", async () => {
+    const { gateway } = await table({ [OLD]: '{"version":1}', [OURS]: '{"version":1}' });
+    expect((await readCatalog(gateway)).family).toBe(OLD);
+  });
+
+  it("is not taken for absent, nor its family dropped, while reads fail", async () => {
+    const { gateway, state } = await table({ [OLD]: "{}" });
+    state.blind = true;
+    const commit = await claimTable(gateway, OURS, false);
+    await expect(commit(catalog)).rejects.toThrow("does not show what was written");
+    state.blind = false;
+    await expect(commit(catalog)).rejects.toThrow("finished first");
+    expect(state.families).toContain(OLD);
+  });
+
+  it("is withdrawn if another migration has finished meanwhile", async () => {
+    const { gateway, state } = await table({ [OLD]: "{}" });
+    const commit = await claimTable(gateway, OURS, true);
+    state.catalogs[RIVAL] = "{}";
+    await expect(commit(catalog)).rejects.toThrow("finished first");
+    expect(state).toMatchObject({ families: [OLD, OURS], catalogs: { [OURS]: "" } });
   });
 
   it("is not looked for on a server that is no gateway", async () => {

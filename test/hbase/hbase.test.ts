@@ -46,7 +46,7 @@ async function refusal(...args: string[]) {
 }
 
 function tablesIn(path: string) {
-  const names = readdirSync(path).filter((name) => name !== "schema.sql");
+  const names = readdirSync(path).filter((name) => name !== "schema.sql" && !name.startsWith("."));
   return Object.fromEntries(names.map((name) => [name, readFileSync(join(path, name), "utf8")]));
 }
 
@@ -153,6 +153,14 @@ describe("a round trip", () => {
       expect(stored.rows).toEqual(local.rows);
     }
   });
+
+  it.each(["version", "namespaces"])(
+    "may use a table called %s, as one of the gateway's own paths is",
+    async (name) => {
+      await succeed("migrate", donations, url(name));
+      expect((await succeed("query", url(name), "SELECT did FROM donor")).answers).toBe(4);
+    },
+  );
 
   it("neither alters a formula nor hands it to a spreadsheet", async () => {
     const source = writeDatabase(folder, "formulas", { "f.csv": "id;sum;price\n1;=1+1;1,5\n2;b;2,25\n" });
@@ -261,16 +269,31 @@ describe("an interrupted migration is not taken for whole, and can be run again:
     expect(tablesIn(target)).toEqual(tablesIn(fewer));
   });
 
-  it("to a folder", async () => {
-    const target = newFolder();
-    await interrupt(
-      (port) => [url("donations", port), target, "-n", "1"],
-      ({ method }) => method === "POST",
-      2,
-    );
-    expect(Object.keys(tablesIn(target))).toEqual(["donor.csv"]);
-    expect(await refusal("query", target, "SELECT did FROM donor")).toContain("unfinished migration");
-    await succeed("migrate", url("donations"), target, "-n", "1");
+  it("in place of a whole one, which stays", async () => {
+    const stored = async () => {
+      const target = newFolder();
+      await succeed("migrate", url("replaced"), target, "-n", "1");
+      return tablesIn(target);
+    };
+    const replacing = (port: number) => [big, url("replaced", port), "--replace"];
+    await succeed("migrate", donations, url("replaced"));
+    await interrupt(replacing, ({ method }) => method === "PUT", 3);
+    expect(await stored()).toEqual(tablesIn(donations));
+    await interrupt(replacing, ({ method, path }) => method === "PUT" && path.endsWith("/schema"), 1);
+    expect(await stored()).toEqual(tablesIn(donations));
+    await succeed("migrate", ...replacing(hbase.plain.port));
+    expect(await stored()).toEqual(tablesIn(big));
+    const { body } = await ask({ method: "GET", path: "/replaced/schema", body: "" });
+    expect(JSON.parse(body!).ColumnSchema).toHaveLength(1);
+  });
+
+  it("to a folder, whose files stay", async () => {
+    const old = { "donor.csv": "did\n7\n", "schema.sql": "CREATE TABLE donor (did PRIMARY KEY) -- mine" };
+    const target = writeDatabase(folder, "kept", old);
+    const replacing = (port: number) => [url("donations", port), target, "--replace", "-n", "1"];
+    await interrupt(replacing, ({ method }) => method === "POST", 2);
+    expect({ ...tablesIn(target), "schema.sql": readFileSync(join(target, "schema.sql"), "utf8") }).toEqual(old);
+    await succeed("migrate", ...replacing(hbase.plain.port));
     expect(tablesIn(target)).toEqual(tablesIn(donations));
   });
 

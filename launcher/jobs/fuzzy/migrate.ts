@@ -47,7 +47,7 @@ export default defineJob({
     source: { type: "input", positional: true, required: true, description: "a folder, or hbase://HOST:PORT/TABLE" },
     target: { type: "dataset", positional: true, required: true, description: "the other of the two" },
     dryRun: { type: "flag", description: "check the source, show the mapped schema and a few rows, and write nothing" },
-    replace: { type: "flag", description: "delete the HBase table if it exists, or write over the folder's files" },
+    replace: { type: "flag", description: "replace the HBase table or the folder's files, once the copy is whole" },
     raw: { type: "flag", description: "write CSV even where a spreadsheet would take its text for a formula" },
     ...gatewayOptions,
     ...inputOptions,

@@ -7,6 +7,8 @@ const PROTOCOLS: Readonly<Record<string, string>> = {
   "hbases:": "https:",
 };
 const TABLE_NAME = /^(?:\w+:)?\w[\w.-]*$/;
+/** The gateway takes these for resources of its own, unless the table's namespace is spelled out. */
+const GATEWAY_PATHS = ["version", "namespaces"];
 const FORMS = "write hbase://HOST:PORT/TABLE, or hbase+https://HOST:PORT/TABLE";
 
 /** A table behind a REST gateway. */
@@ -46,7 +48,8 @@ export function parseAddress(text: string): Address {
   if (!TABLE_NAME.test(table)) {
     throw new InputError(`${name}: a table's name has only ASCII letters, digits, _, - and ., after any NAMESPACE:`);
   }
-  const resource = `${protocol}//${url.hostname}:${url.port || DEFAULT_PORT}${prefix}${table}`;
+  const space = GATEWAY_PATHS.includes(table) ? "default:" : "";
+  const resource = `${protocol}//${url.hostname}:${url.port || DEFAULT_PORT}${prefix}${space}${table}`;
   if (!url.username && !url.password) return { name, resource };
   if (protocol === "http:") throw new InputError(`${name} would send its password unencrypted; use hbase+https://`);
   return { name, resource, login: `${decoded(url.username)}:${decoded(url.password)}` };

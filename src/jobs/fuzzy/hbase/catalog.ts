@@ -1,4 +1,4 @@
-// The schema, stored beside the data. It is written last, in one cell, so a table that has it is whole.
+// The schema, stored beside the data. It is written last, in one cell, so a family that has it is whole.
 import { InputError } from "../../../control/errors.ts";
 import type { ValueType } from "../../../table/index.ts";
 import { named, parseSchema, type Schema, undeclared } from "../model/schema.ts";
@@ -46,22 +46,29 @@ export function schemaOf(catalog: Catalog, source: string): Schema {
   return { relations: catalog.relations.map(({ name }) => named(relations, name) ?? undeclared(name)) };
 }
 
-function putCell(gateway: Gateway, column: string, value: string): Promise<void> {
-  return gateway.put([column], [{ key: CATALOG_ROW, cells: [value] }]);
+/** By family, the oldest first. */
+export async function catalogsIn(gateway: Gateway): Promise<Map<string, string>> {
+  const cells = [...(await gateway.row(CATALOG_ROW))].map(([column, text]) => [...column.split(":"), text]);
+  const catalogs = cells.filter(([family, name, text]) => isOurFamily(family) && name === "catalog" && text !== "");
+  return new Map(catalogs.map(([family, , text]) => [family, text]));
 }
 
-export function writeCatalog(gateway: Gateway, catalog: Catalog): Promise<void> {
-  return putCell(gateway, `${catalog.family}:catalog`, JSON.stringify(catalog));
+/** Empty text withdraws a catalog. */
+export function putCatalog(gateway: Gateway, family: string, text: string): Promise<void> {
+  return gateway.put([`${family}:catalog`], [{ key: CATALOG_ROW, cells: [text] }]);
 }
 
 export async function readCatalog(gateway: Gateway): Promise<Catalog> {
   const { name } = gateway;
   const families = await gateway.families();
   if (!families) throw new InputError(`cannot read ${name}: no such table`);
-  const family = families.find(isOurFamily);
-  if (!family) throw new InputError(`${name} was not written by tutti fuzzy migrate, so it has no schema`);
-  const text = (await gateway.row(CATALOG_ROW)).get(`${family}:catalog`);
-  if (text === undefined) throw new InputError(`the migration to ${name} is unfinished; wait for it, or run it again`);
+  if (!families.some(isOurFamily)) {
+    throw new InputError(`${name} was not written by tutti fuzzy migrate, so it has no schema`);
+  }
+  // A replacement counts only once it has dropped what was there before.
+  const [oldest] = await catalogsIn(gateway);
+  if (!oldest) throw new InputError(`the migration to ${name} is unfinished; wait for it, or run it again`);
+  const [family, text] = oldest;
   let catalog: Catalog;
   try {
     catalog = { ...JSON.parse(text), family };
@@ -70,29 +77,4 @@ export async function readCatalog(gateway: Gateway): Promise<Catalog> {
   }
   if (catalog.version === FORMAT_VERSION) return catalog;
   throw new InputError(`${name} is in format ${catalog.version}, and this Tutti reads format ${FORMAT_VERSION}`);
-}
-
-/** A read that fails inside HBase can look like an absent row, so the proof is the same row with another cell in it. */
-async function isUnfinished(gateway: Gateway, families: readonly string[]): Promise<boolean> {
-  const [family] = families;
-  if (families.length !== 1 || !isOurFamily(family)) return false;
-  let cells = await gateway.row(CATALOG_ROW);
-  if (cells.size === 0) {
-    await putCell(gateway, `${family}:probe`, "");
-    cells = await gateway.row(CATALOG_ROW);
-  }
-  return cells.size > 0 && !cells.has(`${family}:catalog`);
-}
-
-/** Makes an empty table. Unless `replace` is set, only what an interrupted migration left may give way to it. */
-export async function claimTable(gateway: Gateway, family: string, replace: boolean): Promise<void> {
-  const families = await gateway.families();
-  if (families && !replace && !(await isUnfinished(gateway, families))) {
-    throw new InputError(`${gateway.name} exists already; give --replace to delete it, with all that it holds`);
-  }
-  if (families) await gateway.drop();
-  await gateway.create(family);
-  if ((await gateway.families())?.join() !== family) {
-    throw new InputError(`somebody else created ${gateway.name} at the same moment`);
-  }
 }

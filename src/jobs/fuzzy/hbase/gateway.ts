@@ -30,7 +30,7 @@ export interface Scan {
 
 interface WireRow {
   readonly key: string;
-  readonly Cell: readonly { readonly column: string; readonly $: string }[];
+  readonly Cell: readonly { readonly column: string; readonly timestamp: number; readonly $: string }[];
 }
 
 const NOT_ASCII = /[\u0080-\uffff]/;
@@ -41,6 +41,10 @@ export function bytesOf(text: string): Bytes {
 
 function toBase64(text: string, encoding: "utf8" | "latin1" = "utf8"): string {
   return Buffer.from(text, encoding).toString("base64");
+}
+
+function schemaWith(family: string): string {
+  return JSON.stringify({ ColumnSchema: [{ name: family, VERSIONS: "1", DATA_BLOCK_ENCODING: "FAST_DIFF" }] });
 }
 
 /** Decodes without a Buffer for each cell. */
@@ -83,20 +87,23 @@ export class Gateway {
       : this.#list<{ name: string }>(reply, "ColumnSchema").map(({ name }) => name);
   }
 
-  /** PUT would replace the schema of a table that somebody made meanwhile, and so drop its data. POST only adds. */
-  async create(family: string): Promise<void> {
-    const schema = { ColumnSchema: [{ name: family, VERSIONS: "1", DATA_BLOCK_ENCODING: "FAST_DIFF" }] };
-    await this.#connection.request("POST", "/schema", [200, 201], JSON.stringify(schema));
+  /** Creates the table if need be. To add to one that exists, the gateway takes it offline for a moment. */
+  async addFamily(family: string): Promise<void> {
+    // 304 says that somebody else created the table at the same moment.
+    const { status } = await this.#connection.request("POST", "/schema", [200, 201, 304], schemaWith(family));
+    if (status === 304) await this.#connection.request("POST", "/schema", [200], schemaWith(family));
   }
 
-  async drop(): Promise<void> {
-    await this.#connection.request("DELETE", "/schema", [200, 404]);
+  /** Drops all other families, in one step of HBase's own. */
+  async keepOnly(family: string): Promise<void> {
+    await this.#connection.request("PUT", "/schema", [201], schemaWith(family));
   }
 
-  /** By column. The key must be a plain word. */
+  /** By column, the oldest first. The key must be a plain word. */
   async row(key: string): Promise<Map<string, string>> {
     const reply = await this.#get(`/${key}`);
     const cells = reply.status === 404 ? [] : this.#list<WireRow>(reply, "Row").flatMap((row) => row.Cell);
+    cells.sort((a, b) => a.timestamp - b.timestamp);
     return new Map(cells.map(({ column, $ }) => [this.#reader.read(column, "utf8"), this.#reader.read($, "utf8")]));
   }
 

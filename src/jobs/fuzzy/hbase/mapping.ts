@@ -11,8 +11,8 @@ export const CATALOG_ROW = "tutti";
 const NUMBER_DIGITS = 12;
 
 /**
- * Each migration names its family afresh. So one that has been superseded cannot write into its successor's table, and
- * a query cannot mix the rows of two.
+ * Each migration names its family afresh. So it leaves the data that it replaces alone until it is whole, and a query
+ * cannot mix the rows of two.
  */
 export function newFamily(): string {
   return `tutti_${Buffer.from(crypto.getRandomValues(new Uint8Array(3))).toString("hex")}`;

@@ -8,7 +8,7 @@ export const SAMPLE_ROWS = 3;
 export interface MigrateOptions extends HBaseOptions, WriteOptions {
   /** Check the source and report the mapping, but write nothing. */
   readonly dryRun?: boolean;
-  /** Delete a table that exists, or write over the files of a folder. */
+  /** Replace a table that exists, or the files of a folder, once the copy is whole. */
   readonly replace?: boolean;
   /** How much of this rank's part of a stage is done, from 0 to 1. */
   readonly onStage?: (stage: string, fraction: number) => void;

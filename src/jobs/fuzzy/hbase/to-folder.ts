@@ -1,11 +1,12 @@
-// Until the last table is written, the folder's schema.sql is a stand-in that no query accepts.
+// Nothing in the folder changes until every file is written. While they are then renamed into place, schema.sql is a
+// stand-in that no query accepts.
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
 import { blockOwner, blockRange, shuffleColumns } from "../../../parallel/index.ts";
 import { fileError } from "../../../table/files.ts";
-import { type Files, localFiles, openTable, together, writeTable } from "../../../table/index.ts";
+import { type Files, localFiles, type OutputFile, openTable, together, writeTable } from "../../../table/index.ts";
 import { bytesAt } from "../../../table/text/source.ts";
 import { quoted } from "../../../table/values/format.ts";
 import { SCHEMA_FILE } from "../model/folder.ts";
@@ -49,18 +50,23 @@ async function checkFolder(folder: string, names: readonly string[], files: File
   throw new InputError(`${folder} holds ${present[0]} already; give --replace to write over it`);
 }
 
-async function writeSchema(folder: string, text: string, files: Files): Promise<void> {
-  if (!files.remote) {
-    await mkdir(folder, { recursive: true }).catch((error) => Promise.reject(fileError("write", folder, error)));
-  }
-  const file = await files.create(join(folder, SCHEMA_FILE));
-  try {
-    await file.write(Buffer.from(text));
-    await file.commit();
-  } catch (error) {
-    await file.discard();
-    throw error;
-  }
+/** Puts off the commit of every file that is created, and lists those files in `drafts`. */
+function deferring(files: Files, drafts: OutputFile[]): Files {
+  return {
+    stat: (path) => files.stat(path),
+    open: (path) => files.open(path),
+    list: (folder) => files.list(folder),
+    async create(path: string): Promise<OutputFile> {
+      const draft = await files.create(path);
+      drafts.push(draft);
+      return { write: (bytes) => draft.write(bytes), commit: () => true, discard: () => {} };
+    },
+  };
+}
+
+async function makeFolder(folder: string, files: Files): Promise<void> {
+  if (files.remote) return;
+  await mkdir(folder, { recursive: true }).catch((error) => Promise.reject(fileError("write", folder, error)));
 }
 
 /** Collective. A vector for each column: this rank's block of the rows, in the order of their source. */
@@ -138,22 +144,41 @@ export async function migrateToFolder(
   const names = catalog.relations.map((relation) => fileOf(relation, raw));
   await onRoot(() => checkFolder(folder, names, files, replace));
 
-  if (!dryRun) await onRoot(() => writeSchema(folder, UNFINISHED, files));
-  const relations: MigratedRelation[] = [];
-  for (const [index, relation] of catalog.relations.entries()) {
-    const { name, ranges } = relation;
-    const columns = qualifiersOf(name, relation.columns).slice(0, relation.columns.length);
-    const entry = { name, rows: rowsIn(ranges), key: keyPattern(schemas[index]), columns, file: names[index] };
-    if (dryRun) {
-      const rows = await comm.broadcast(await onRoot(() => firstRows(source, relation)));
-      relations.push({ ...entry, sample: rows!.map((row) => sampleOf(columns, row)) });
-    } else {
-      await writeRelation(comm, source, relation, schemas[index], join(folder, entry.file), options);
-      relations.push(entry);
-    }
-  }
-  if (!dryRun) await onRoot(() => writeSchema(folder, catalog.schema, files));
+  const relations = catalog.relations.map(
+    ({ name, columns, ranges }, index): MigratedRelation => ({
+      name,
+      rows: rowsIn(ranges),
+      key: keyPattern(schemas[index]),
+      columns: qualifiersOf(name, columns).slice(0, columns.length),
+      file: names[index],
+    }),
+  );
   const rows = relations.reduce((sum, relation) => sum + relation.rows, 0);
   const { family, schema } = catalog;
-  return { source: gateway.name, target: folder, dryRun, family, schema, rows, relations };
+  const report = { source: gateway.name, target: folder, dryRun, family, schema, rows, relations };
+  if (dryRun) {
+    for (const [index, entry] of relations.entries()) {
+      const first = await comm.broadcast(await onRoot(() => firstRows(source, catalog.relations[index])));
+      relations[index] = { ...entry, sample: first!.map((row) => sampleOf(entry.columns, row)) };
+    }
+    return report;
+  }
+
+  const drafts: OutputFile[] = [];
+  const staged = { ...options, files: deferring(files, drafts) };
+  const stageSchema = async (text: string): Promise<void> =>
+    (await staged.files.create(join(folder, SCHEMA_FILE))).write(Buffer.from(text));
+  try {
+    await onRoot(() => makeFolder(folder, files).then(() => stageSchema(UNFINISHED)));
+    for (const [index, relation] of catalog.relations.entries()) {
+      await writeRelation(comm, source, relation, schemas[index], join(folder, names[index]), staged);
+    }
+    await onRoot(async () => {
+      await stageSchema(schema);
+      while (drafts.length > 0) await drafts.shift()!.commit();
+    });
+  } finally {
+    for (const draft of drafts) await draft.discard();
+  }
+  return report;
 }

@@ -5,7 +5,8 @@ import { checkDatabase } from "../model/check.ts";
 import type { Database } from "../model/database.ts";
 import { printSchema } from "../model/schema.ts";
 import type { Address } from "./address.ts";
-import { type Catalog, claimTable, writeCatalog } from "./catalog.ts";
+import type { Catalog } from "./catalog.ts";
+import { claimTable } from "./claim.ts";
 import { StoredDatabase } from "./database.ts";
 import { Gateway, type Row } from "./gateway.ts";
 import { FORMAT_VERSION, keyPattern, newFamily } from "./mapping.ts";
@@ -31,7 +32,9 @@ async function store(
   { replace = false, onStage }: MigrateOptions,
 ): Promise<void> {
   const { gateway, catalog } = target;
-  await together(comm, () => (comm.rank === 0 ? claimTable(gateway, catalog.family, replace) : undefined));
+  const commit = await together(comm, () =>
+    comm.rank === 0 ? claimTable(gateway, catalog.family, replace) : undefined,
+  );
   for (const relation of relations) {
     const { stored, shard } = relation;
     const columns = mappedQualifiers(relation, relations).map((qualifier) => `${catalog.family}:${qualifier}`);
@@ -43,7 +46,7 @@ async function store(
       for await (const _ of target.scan(stored, [], comm, progress("counting")));
     });
   }
-  await together(comm, () => (comm.rank === 0 ? writeCatalog(gateway, catalog) : undefined));
+  await together(comm, () => commit?.(catalog));
 }
 
 /** Collective. A dry run does not call the gateway. */
