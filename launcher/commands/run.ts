@@ -6,7 +6,7 @@ import { suspendTogether } from "./signals.ts";
 
 export default defineCommand({
   description: "Run a TypeScript or JavaScript program as ranked processes",
-  examples: ["tutti run -n 4 pi.ts", "tutti run -f hosts --tag-output -x DEBUG simulate.ts --steps 100"],
+  examples: ["tutti run -n 4 pi.ts", "tutti run -f hosts --tag-output -x DEBUG=1 simulate.ts --steps 100"],
   options: {
     program: { type: "input", positional: true, required: true, description: "the file that every rank runs" },
     args: { type: "repeated", positional: true, placeholder: "ARG", description: "arguments for the program" },

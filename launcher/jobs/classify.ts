@@ -124,7 +124,7 @@ export default defineJob({
   description: "Predict a column by closed kNN, PINE or P-Bayes",
   examples: [
     "tutti classify known.csv new.csv --label species --output predictions.csv",
-    "tutti classify loans.tutti --label repaid --ignore name --scale --folds 10",
+    "tutti classify loans.ptree --label repaid --ignore name --scale --folds 10",
     "tutti classify known.csv new.csv --label species --method bayes --bits 4",
   ],
   options,

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { soloWorld } from "../../src/comm/world.ts";
 import { migrate } from "../../src/jobs/fuzzy/hbase/migrate.ts";
+import { followManual } from "../docs/reader.ts";
 import { DONATIONS, writeDatabase } from "../fuzzy/hbase-example.ts";
 import { type Answer, type Asked, serveHttp } from "../support/http.ts";
 import { startTutti, tutti, useFolder } from "../support/index.ts";
@@ -71,6 +72,14 @@ it.runIf(process.platform === "linux")("HBase listens on loopback only", () => {
   const sockets = execFileSync("ss", ["-Hltunp"], { encoding: "utf8" }).split("\n");
   const ours = sockets.filter((line) => hbase.pids.some((pid) => line.includes(`pid=${pid},`)));
   expect(new Set(ours.map((line) => line.split(/\s+/)[4].replace(/:\d+$/, "")))).toEqual(new Set(["127.0.0.1"]));
+});
+
+it("the manual's snippets work", () => {
+  const rewrite = (text: string, page: string) =>
+    text
+      .replaceAll("hbase://localhost:8080/", url(`${page}-`))
+      .replaceAll("hbase+https://gateway.example:8443/", secureUrl(`${page}-`));
+  return followManual("hbase", { folder: newFolder(), rewrite, env: { NODE_EXTRA_CA_CERTS: hbase.certificate } });
 });
 
 describe("a round trip", () => {

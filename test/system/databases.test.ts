@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { followManual } from "../docs/reader.ts";
 import { tutti, useFolder } from "../support/index.ts";
 
 const PASSWORD = "s3cret/pass";
@@ -79,7 +80,8 @@ describe("PostgreSQL", () => {
     const sql = `ALTER USER ana PASSWORD '${PASSWORD}'; CREATE TABLE t (n int, big bigint, money numeric(18, 2),
       ratio float8, note text, day date, seen timestamptz, opens time, paid boolean);
       INSERT INTO t VALUES (1, -9223372036854775808, 1234567890123456.78, 0.1::float8 + 0.2::float8, '', '2024-02-29',
-        '2024-03-01 00:30:00.123456+01', '09:30', true); INSERT INTO t (n) VALUES (2)`;
+        '2024-03-01 00:30:00.123456+01', '09:30', true); INSERT INTO t (n) VALUES (2);
+      CREATE TABLE sales AS SELECT n FROM t`;
     const input = sql.replaceAll("\n", " ");
     execFileSync(join(bin, "postgres"), ["--single", "-D", "data", "postgres"], { ...options, input, stdio: "pipe" });
     execFileSync("sh", ["-c", "echo local all all scram-sha-256 > data/pg_hba.conf"], options);
@@ -97,6 +99,14 @@ describe("PostgreSQL", () => {
     ],
     "SELECT n FROM generate_series(1, 25000) AS n",
   );
+
+  test("the manual's snippets work", () =>
+    followManual("postgres", {
+      folder: join(home, "manual"),
+      rewrite: (text) =>
+        text.replaceAll("postgres://ana@db.example/shop", `'postgres://ana@127.0.0.1/postgres?host=${home}'`),
+      env: { PGPASSWORD: PASSWORD },
+    }));
 });
 
 describe("MariaDB", () => {
