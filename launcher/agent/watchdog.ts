@@ -1,43 +1,72 @@
 import { spawn } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Writable } from "node:stream";
 
-// The shell waits for the agent's end, however that comes, and then clears the host. It costs a millisecond to start,
-// where another Node would cost thirty. Its arguments are the agent's process group, the job and the job's folder.
+// The shell waits for the end of its input, however that comes, and then clears the host. It costs a millisecond to
+// start, where another Node would cost thirty. Its arguments are a folder and a job. Its last line of input counts:
+// the process groups that are alive, or "success".
 const SCRIPT = `
-read -r outcome
-kill -s KILL -- "-$1"
-if [ "$outcome" != success ]; then
+while read -r line; do state=$line; done
+if [ "$state" != success ]; then
+  for group in $state; do kill -s KILL -- "-$group"; done
   for found in $(grep -lxz "TUTTI_JOB=$2" /proc/[0-9]*/environ); do
     found=\${found#/proc/}
     kill -s KILL "\${found%/environ}"
   done
 fi
-for link in "$3"/draft-*; do
+for link in "$1"/draft-*; do
   [ -f "$link" ] && rm -f -- "$(readlink "$link")"
 done
-exec rm -rf -- "$3"
+exec rm -rf -- "$1"
 `;
 
 /** The path of a Unix socket may have about 100 bytes. */
 const LONGEST_TEMPORARY_FOLDER = 48;
 
-export interface Watchdog {
-  /** Private to the user. A link in it named `draft-*` marks a half-written file, which goes when the folder does. */
-  readonly folder: string;
-  /** Spares the processes that ranks have detached on purpose. */
-  noteSuccess(): void;
+export interface Charge {
+  /** Processes that have this as `TUTTI_JOB` are killed, unless the job succeeds. */
+  readonly job: string;
+  readonly temporaryFolder?: string;
+  /** A descriptor to keep open, so that whoever reads it sees its end only when the host is clear. */
+  readonly link?: number;
 }
 
-export function startWatchdog(job: string, preferredParent: string | undefined): Watchdog {
-  const fits = preferredParent?.startsWith("/") && Buffer.byteLength(preferredParent) <= LONGEST_TEMPORARY_FOLDER;
-  // Named before it is made, so that there is no moment at which a kill would leave it behind.
-  const folder = join(fits ? preferredParent! : "/tmp", `tutti-${Math.random().toString(36).slice(2)}`);
-  const shell = spawn("/bin/sh", ["-c", SCRIPT, "tutti-watchdog", String(process.pid), job, folder], {
-    detached: true,
-    // It holds the link open, so the launcher sees the link end only when the host is clear.
-    stdio: ["pipe", "ignore", "ignore", process.stdout.fd],
-  });
-  mkdirSync(folder, { mode: 0o700 });
-  return { folder, noteSuccess: () => void shell.stdin!.write("success\n") };
+/** Clears up after this process, even if it is killed. */
+export class Watchdog {
+  /** Private to the user, and removed at the end, with the files that its `draft-*` links point to. */
+  readonly folder: string;
+  readonly #input: Writable;
+  readonly #done: Promise<unknown>;
+
+  constructor({ job, temporaryFolder = "", link }: Charge) {
+    const fits = temporaryFolder.startsWith("/") && Buffer.byteLength(temporaryFolder) <= LONGEST_TEMPORARY_FOLDER;
+    // Named before it is made, so that there is no moment at which a kill would leave it behind.
+    this.folder = join(fits ? temporaryFolder : "/tmp", `tutti-${Math.random().toString(36).slice(2)}`);
+    const shell = spawn("/bin/sh", ["-c", SCRIPT, "tutti-watchdog", this.folder, job], {
+      detached: true,
+      // Without the mark of a job that this process may itself belong to.
+      env: { PATH: process.env.PATH },
+      stdio: ["pipe", "ignore", "ignore", link ?? "ignore"],
+    });
+    this.#done = new Promise((resolve) => shell.on("exit", resolve).on("error", resolve));
+    this.#input = shell.stdin!.on("error", () => {});
+    try {
+      mkdirSync(this.folder, { mode: 0o700 });
+    } catch (error) {
+      this.#input.end();
+      throw error;
+    }
+  }
+
+  /** Replaces the list. The number of a group that has ended may be given to a stranger. */
+  watchGroups(groups: readonly number[]): void {
+    this.#input.write(`${groups.join(" ")}\n`);
+  }
+
+  /** Success spares the processes that ranks have detached on purpose. */
+  async clear(success: boolean): Promise<void> {
+    this.#input.end(success ? "success\n" : "");
+    await this.#done;
+  }
 }

@@ -1,4 +1,3 @@
-import { inAllocation } from "../../src/control/schedulers/detect.ts";
 import type { Shipment } from "../remote/cargo.ts";
 import type { RemoteAgent } from "../remote/remote-host.ts";
 import { type Host, listHosts } from "./hosts.ts";
@@ -20,11 +19,6 @@ export interface ClusterRequest {
   /** Called only if a host is remote. */
   readonly shipment?: () => Promise<Shipment>;
   readonly signal?: AbortSignal;
-}
-
-/** Whether the options, or a scheduler's allocation, name hosts. If not, the job stays on this machine. */
-export function namesHosts(options: ClusterOptions): boolean {
-  return options.hostfile !== undefined || options.host !== undefined || inAllocation(process.env);
 }
 
 /**

@@ -1,5 +1,5 @@
 // Reads hosts as Open MPI writes them (`user@host slots=4 max_slots=8 port=2222`) and as MPICH does (`host:4`).
-import { readFile } from "node:fs/promises";
+import { promises } from "node:fs";
 import { isIPv6 } from "node:net";
 import { InputError } from "../../src/control/errors.ts";
 import type { Login } from "../remote/shell.ts";
@@ -28,7 +28,7 @@ const SETTINGS = new Map<string, Setting>([
 ]);
 
 export async function readHostfile(path: string): Promise<HostEntry[]> {
-  const text = await readFile(path, "utf8").catch((error: NodeJS.ErrnoException) => {
+  const text = await promises.readFile(path, "utf8").catch((error: NodeJS.ErrnoException) => {
     const reason = error.code === "ENOENT" ? "there is no such file" : error.message;
     throw new InputError(`cannot read the hostfile ${path}: ${reason}`, { cause: error });
   });

@@ -1,5 +1,6 @@
 import { appointSupervisor } from "../../src/comm/init.ts";
 import { AgentLink } from "../../src/control/agent-link.ts";
+import { leaveDraftsToWatchdog } from "../../src/control/drafts.ts";
 import { HAS_CHANNEL } from "../../src/control/protocol.ts";
 import { installLoader } from "./loader.ts";
 
@@ -29,6 +30,7 @@ export function enlist(): AgentLink {
   delete process.env[HAS_CHANNEL];
   const link = new AgentLink();
   appointSupervisor(link);
+  leaveDraftsToWatchdog(link.network.folder!);
   Object.assign(process.env, link.assignment.lateEnv);
   writeSynchronously(process.stdout);
   writeSynchronously(process.stderr);

@@ -5,17 +5,17 @@ import { join } from "../../src/comm/init.ts";
 import { reportError } from "../../src/control/error-report.ts";
 import { InputError } from "../../src/control/errors.ts";
 import type { Order } from "../../src/control/protocol.ts";
+import { localFiles } from "../../src/table/files.ts";
 import type { ImportModule } from "../boot.ts";
 import { type RankFunction, throttleProgress } from "./context.ts";
 import { enlist } from "./enlist.ts";
 import { LauncherFiles } from "./launcher-files.ts";
-import { guardedFiles } from "./local-files.ts";
 
 export async function main(importModule: ImportModule): Promise<void> {
   const link = enlist();
-  const { task, remote, network } = link.assignment;
+  const { task, remote } = link.assignment;
   const launcherFiles = remote ? new LauncherFiles(link) : undefined;
-  const files = launcherFiles ?? guardedFiles(network.folder!);
+  const files = launcherFiles ?? localFiles;
 
   const { comm, lifeCycle } = await join();
   lifeCycle.setResident(true);

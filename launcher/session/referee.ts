@@ -35,7 +35,7 @@ export class Referee {
   readonly #all: readonly number[];
   readonly #census: Census;
   readonly #timers = new Set<NodeJS.Timeout>();
-  #jobs = 0;
+  #wakes = 0;
   #closed = false;
   /** The outcome is settled, though the job runs a moment longer. */
   #doom: (() => Error) | undefined;
@@ -63,7 +63,7 @@ export class Referee {
         this.#completeExchange();
         break;
       case "idle":
-        if (report.jobs !== this.#jobs) break;
+        if (report.wakes !== this.#wakes) break;
         this.#judge(this.#census.idle(rank, report.report));
         if (report.report.finished) this.#announce(rank, report.report.status);
         break;
@@ -101,9 +101,9 @@ export class Referee {
     if (this.#ranks.every(({ exited }) => exited)) this.#actions.end(this.#doom?.());
   }
 
-  /** Resident ranks are about to get a job, or with `retiring`, to be let go. */
-  wake(retiring: boolean): void {
-    if (!retiring) this.#jobs++;
+  /** Resident ranks are about to get a job, or to be let go. Idle reports from before may still be on their way. */
+  wake(): void {
+    this.#wakes++;
     this.#census.reset();
     for (const state of this.#ranks) state.returned = false;
   }

@@ -67,7 +67,7 @@ export class Residents {
     options.signal?.throwIfAborted();
     const order = { type: "job", name, input: serialize(input) } as const;
     if (this.session.isOver) await this.session.done;
-    this.session.referee.wake(false);
+    this.session.referee.wake();
     this.session.deliver(this.#all, order);
     return this.#answers(options);
   }
@@ -76,7 +76,7 @@ export class Residents {
   async close(): Promise<void> {
     if (this.#hadFailure) this.session.end();
     this.#retiring = true;
-    this.session.referee.wake(true);
+    this.session.referee.wake();
     this.session.deliver(this.#all, { type: "retire" });
     const deadline = setTimeout(() => this.session.end(), RETIREMENT_MS);
     await this.session.done.finally(() => clearTimeout(deadline));

@@ -4,10 +4,10 @@ import { InputError } from "../../src/control/errors.ts";
 import type { FromAgent, Order, Report, Start, Task, ToAgent } from "../../src/control/protocol.ts";
 import { listRanks } from "../../src/control/rank-report.ts";
 import { refuseNestedLaunch } from "../../src/control/schedulers/detect.ts";
-import { namesHosts, openCluster, type PlacedHost } from "../hosts/cluster.ts";
+import { openCluster, type PlacedHost } from "../hosts/cluster.ts";
 import { chosenNetwork } from "../network.ts";
 import { shipmentOf } from "../program/program.ts";
-import { Connection, type Line, localLine, remoteLine } from "./connection.ts";
+import { type Connection, connectHere, connectTo } from "./connection.ts";
 import { Interruption, JobError } from "./job-error.ts";
 import type { SessionOptions } from "./options.ts";
 import { Output } from "./output.ts";
@@ -19,7 +19,7 @@ import { StdinFeed } from "./stdin-feed.ts";
 const FAREWELL_MS = 2000;
 
 export interface Plan {
-  /** Called while the local agent starts. */
+  /** Called for each set of ranks, so that fresh ones get the program as it is now. */
   task(): Promise<Task>;
   /** The descriptor that rank 0 gets as its standard input. */
   readonly stdin?: number;
@@ -75,16 +75,10 @@ export class Session {
       cwdRequired: options.wdir !== undefined,
       stdin: plan.stdin !== undefined,
     } as const;
-    const early = namesHosts(options) ? undefined : localLine(plan.stdin);
-    try {
-      const task = await plan.task();
-      const shipment = async (): Promise<ReturnType<typeof shipmentOf>> => shipmentOf(task.program);
-      const placed = await openCluster({ ...options, dryRun: false }, { shipment, signal: options.signal });
-      return new Session(placed, { ...settings, task }, options, recording, plan.stdin, early);
-    } catch (error) {
-      early?.destroy();
-      throw error;
-    }
+    const task = await plan.task();
+    const shipment = async (): Promise<ReturnType<typeof shipmentOf>> => shipmentOf(task.program);
+    const placed = await openCluster({ ...options, dryRun: false }, { shipment, signal: options.signal });
+    return new Session(placed, { ...settings, task }, options, recording, plan.stdin);
   }
 
   private constructor(
@@ -93,7 +87,6 @@ export class Session {
     options: SessionOptions,
     recording?: Recording,
     stdin?: number,
-    early?: Line,
   ) {
     const hosts: string[] = [];
     for (const { name, ranks } of placed) for (const rank of ranks) hosts[rank] = name;
@@ -108,11 +101,10 @@ export class Session {
 
     const closings = placed.map(async (host) => {
       const { name, ranks, agent } = host;
-      const line = agent ? remoteLine(agent) : (early ?? localLine(stdin));
-      const connection = new Connection(line, (message) => this.#hear(host, message));
+      const hear = (message: FromAgent): void => this.#hear(host, message);
+      const connection = agent ? connectTo(agent, hear) : connectHere(stdin, hear);
       this.#connections.set(name, connection);
-      const env = agent ? common.env : { ...process.env, ...common.env };
-      connection.send({ ...common, env, ranks, hosts, remote: agent !== undefined, mirror: agent?.mirror });
+      connection.send({ ...common, ranks, hosts, remote: agent !== undefined, mirror: agent?.mirror });
       if (agent && ranks[0] === 0 && stdin !== undefined) this.#stdin = new StdinFeed(stdin, connection, fail);
       const why = await connection.closed;
       const lost = `lost ${name}, which ran rank${ranks.length > 1 ? "s" : ""} ${listRanks(ranks)}: ${why}`;

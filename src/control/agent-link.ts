@@ -25,7 +25,7 @@ export class AgentLink implements Supervisor {
   readonly #endedEarly: Parameters<Supervised["peerEnded"]>[] = [];
   #supervised: Supervised | undefined;
   #holds = 0;
-  #jobs = 0;
+  #wakes = 0;
 
   constructor() {
     onMessages<Order>(this.#orders, (order) => this.#obey(order));
@@ -78,7 +78,7 @@ export class AgentLink implements Supervisor {
   }
 
   idle(report: IdleReport): void {
-    this.report({ type: "idle", report, jobs: this.#jobs });
+    this.report({ type: "idle", report, wakes: this.#wakes });
   }
 
   readonly #reportExit = (): void => this.report({ type: "exiting", status: this.#supervised!.status() });
@@ -100,7 +100,7 @@ export class AgentLink implements Supervisor {
         this.report({ type: "status", status: this.#supervised?.status() });
         break;
       default:
-        if (order.type === "job") this.#jobs++;
+        if (order.type === "job" || order.type === "retire") this.#wakes++;
         this.onOrder(order);
     }
   }

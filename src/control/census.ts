@@ -25,6 +25,9 @@ interface Entry extends IdleReport {
   reportedAt: number;
 }
 
+/** In milliseconds. The first use of `performance` would take two. */
+const now = (): number => 1000 * process.uptime();
+
 function sameCounts(a: RankStatus, b: RankStatus): boolean {
   return a.sent.every((count, peer) => count === b.sent[peer] && a.received[peer] === b.received[peer]);
 }
@@ -57,10 +60,10 @@ export class Census {
   idle(rank: number, report: IdleReport): Verdict | undefined {
     const entry = this.#entries[rank];
     if (entry?.finished === report.finished && sameCounts(entry.status, report.status)) {
-      this.#entries[rank] = { ...entry, ...report, repeats: entry.repeats + 1, reportedAt: performance.now() };
+      this.#entries[rank] = { ...entry, ...report, repeats: entry.repeats + 1, reportedAt: now() };
     } else {
       for (const other of this.#entries) if (other) other.repeatsAtChange = other.repeats;
-      this.#entries[rank] = { ...report, repeats: 0, repeatsAtChange: 0, reportedAt: performance.now() };
+      this.#entries[rank] = { ...report, repeats: 0, repeatsAtChange: 0, reportedAt: now() };
     }
     return this.#lostFrames(rank) ?? this.#standstill();
   }
@@ -85,7 +88,7 @@ export class Census {
     const entry = this.#entries[rank];
     if (this.#exited.has(rank)) return true;
     if (!entry || entry.repeats < LOST_FRAME_REPORTS) return false;
-    return performance.now() - entry.reportedAt < 2 * IDLE_REPORT_MS;
+    return now() - entry.reportedAt < 2 * IDLE_REPORT_MS;
   }
 
   #lostFrames(to: number): Verdict | undefined {

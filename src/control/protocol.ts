@@ -8,9 +8,6 @@ import type { IdleReport } from "./supervisor.ts";
 export const ORDERS_FD = 3;
 export const REPORTS_FD = 4;
 
-/** Where a local agent finds the launcher's standard input, to hand it to rank 0. */
-export const LAUNCHER_STDIN_FD = 3;
-
 /** Set for a rank, and taken away before its program runs: its children have no channel. */
 export const HAS_CHANNEL = "TUTTI_CHANNEL";
 
@@ -86,8 +83,8 @@ export type Order =
 
 export type Report =
   | { readonly type: "card"; readonly card: unknown }
-  // `jobs` counts those that the rank has been given, which tells a stale report from a fresh one.
-  | { readonly type: "idle"; readonly report: IdleReport; readonly jobs: number }
+  // `wakes` counts the `job` and `retire` orders that the rank has had, which tells a stale report from a fresh one.
+  | { readonly type: "idle"; readonly report: IdleReport; readonly wakes: number }
   // The answer to `tellStatus`. There is no status before `init()` has settled.
   | { readonly type: "status"; readonly status?: RankStatus }
   | { readonly type: "exiting"; readonly status: RankStatus }

@@ -2,6 +2,7 @@ import { closeSync, fchmodSync, fstatSync, openSync, readSync, renameSync, rmSyn
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
+import { guardDraft } from "../control/drafts.ts";
 import { InputError } from "../control/errors.ts";
 import type { Revision } from "./revision.ts";
 
@@ -22,8 +23,6 @@ export interface InputFile {
 
 /** Nothing shows at the path until `commit`. */
 export interface OutputFile {
-  /** The absolute path of the unfinished file, for a supervisor to remove if this process is killed. */
-  readonly draft?: string;
   /** Appends. The bytes may be changed once it settles. */
   write(bytes: Uint8Array): Promise<void> | void;
   /** With a revision the commit is durable, and returns false if another writer came first. */
@@ -85,7 +84,14 @@ async function create(path: string): Promise<OutputFile> {
     dirname(target),
     `.${basename(target).slice(0, 64)}.${Math.random().toString(36).slice(2)}.part`,
   );
-  const descriptor = attempt("write", path, () => openSync(draft, "wx", earlier?.mode));
+  const dismissGuard = await guardDraft(draft);
+  let descriptor: number;
+  try {
+    descriptor = openSync(draft, "wx", earlier?.mode);
+  } catch (error) {
+    dismissGuard();
+    throw fileError("write", path, error);
+  }
   if (earlier) fchmodSync(descriptor, earlier.mode);
   let closed = false;
   const close = (): void => {
@@ -96,11 +102,11 @@ async function create(path: string): Promise<OutputFile> {
   const discard = (): void => {
     process.off("exit", discard);
     rmSync(draft, { force: true });
+    dismissGuard();
     close();
   };
   process.on("exit", discard);
   return {
-    draft,
     write: (bytes: Uint8Array): void => attempt("write", path, () => writeFileSync(descriptor, bytes)),
     async commit(revision?: Revision): Promise<boolean> {
       try {

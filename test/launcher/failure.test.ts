@@ -4,14 +4,14 @@ import { JOIN, useJobs } from "./jobs.ts";
 
 const { run, start } = useJobs();
 
-/** Every rank starts two children, one of them detached, says "up" with its agent's id, and never yields again. */
+/** Every rank starts two children, one of them detached, says "up" with its id, and never yields again. */
 const SPIN = `${JOIN}
 import { spawn } from "node:child_process";
 spawn("sleep", ["100"]);
 spawn("sleep", ["100"], { detached: true, stdio: "ignore" });
 process.on("SIGINT", () => {}).on("SIGTERM", () => {});
 await comm.barrier();
-console.log("up", process.ppid, process.pid);
+console.log("up", process.pid);
 for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);`;
 
 describe.concurrent("a rank that fails ends the job", () => {
@@ -47,7 +47,7 @@ describe.concurrent("a rank that fails ends the job", () => {
 
   test("even if the others never yield", async () => {
     const job = start("-n 2", SPIN);
-    const [, pid] = /up \d+ (\d+)/.exec(await job.sees(/up.*up/s))!;
+    const [, pid] = /up (\d+)/.exec(await job.sees(/up.*up/s))!;
     process.kill(Number(pid), "SIGHUP");
     expect(await job.result).toMatchObject({ status: 129, stderr: expect.stringContaining("killed by SIGHUP") });
     await job.leavesNothing();
@@ -84,21 +84,11 @@ describe.concurrent("no process or file outlives", () => {
     expect(await job.result).toMatchObject({ status, stderr: "" });
     await job.leavesNothing();
   });
-
-  test.for([false, true])("SIGKILL to the agent (and to the command: %s)", async (both) => {
-    const job = start("-n 2", SPIN);
-    const [, agent] = /up (\d+)/.exec(await job.sees(/up.*up/s))!;
-    process.kill(Number(agent), "SIGKILL");
-    if (both) job.child.kill("SIGKILL");
-    const { status, stderr } = await job.result;
-    if (!both) expect([status, stderr]).toEqual([1, expect.stringMatching(/lost \S+, which ran ranks 0-1: its agent/)]);
-    await job.leavesNothing();
-  });
 });
 
 test("Ctrl-Z stops the ranks with the command, and they go on with it", async () => {
   const job = start("-n 1", SPIN);
-  const [, pid] = /up \d+ (\d+)/.exec(await job.sees(/up.*\n/))!;
+  const [, pid] = /up (\d+)/.exec(await job.sees(/up.*\n/))!;
   const states = () => [job.child.pid, pid].map((id) => / (\w) /.exec(readFileSync(`/proc/${id}/stat`, "utf8"))![1]);
   job.child.kill("SIGTSTP");
   await expect.poll(states, { timeout: 10_000 }).toEqual(["T", "T"]);

@@ -81,7 +81,10 @@ test("launch() refuses bad options and a module that cannot load", async () => {
   await expect(launch({ module: broken, ranks: 1 })).rejects.toThrow(/rank 0 .* failed:\nError: at import/);
 });
 
-test("closed ranks take no job", async () => {
+test("closed ranks take no job, and their idleness before the close is no deadlock", async () => {
+  await pids();
+  // Their reports pile up unread.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2200);
   await ranks.close();
   await expect(ranks.run("refuse")).rejects.toMatchObject({ code: "ERR_TUTTI_CLOSED" });
 });

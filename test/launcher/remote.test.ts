@@ -59,13 +59,21 @@ describe.concurrent("a program on another host", () => {
     });
   });
 
-  test("ends with a command that is killed, though its agent began in the command's process group", async () => {
+  test("ends with a command that is killed", async () => {
     const job = start(
       words,
       `${JOIN} console.log("up"); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);`,
     );
     await job.sees(/up.*up/s);
     job.child.kill("SIGKILL");
+    await job.leavesNothing();
+  });
+
+  test.for(["SIGKILL", "SIGTERM"] as const)("ends when its agent gets %s, and the host is named", async (signal) => {
+    const job = start(words, `${JOIN} console.log("up", process.ppid); setInterval(() => {}, 1000);`);
+    process.kill(Number(/up (\d+)/.exec(await job.sees(/up.*up/s))![1]), signal);
+    const stderr = expect.stringMatching(/lost far, which ran ranks 0-1: its agent/);
+    expect(await job.result).toMatchObject({ status: 1, stderr });
     await job.leavesNothing();
   });
 });

@@ -15,8 +15,8 @@ import { loadSystem, PAGE_BYTES, type System, wholePages } from "./system.ts";
 
 /** Where the heap starts in every rank's arena, so that its addresses mean the same to all. */
 const HEAP_START = 2 ** 28;
-/** Addresses below 2^31 stay small integers for the JavaScript engine. */
-export const SHARED_ARENA_BYTES = 2 ** 31 - 2 * PAGE_BYTES;
+/** Addresses below 2^31 stay small integers for V8. Within 2 GiB of all buffers, it also stops for no full collection. */
+export const SHARED_ARENA_BYTES = 2 ** 31 - 2 ** 24;
 
 const RING_DATA_PER_RANK = 4 * 2 ** 20;
 const LARGEST_RING_DATA = 512 * 1024;
