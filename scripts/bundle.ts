@@ -32,14 +32,12 @@ const standalone: Record<string, string> = {
   "doctor-measure": "launcher/doctor/measure.ts",
 };
 
-/** Loaded with the runtime, and so from stored bytecode. Other packages are required when they are needed. */
-const INLINED_PACKAGES = ["commander", "shlex"];
-
-const { dependencies, optionalDependencies } = JSON.parse(await readFile("package.json", "utf8"));
+// Bundled packages load with the runtime, and so from stored bytecode. Others are required when they are needed.
+const { dependencies, optionalDependencies, bundleDependencies } = JSON.parse(await readFile("package.json", "utf8"));
 const common = {
   bundle: true,
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
-    (name) => !INLINED_PACKAGES.includes(name),
+    (name) => !bundleDependencies.includes(name),
   ),
   platform: "node",
   target: "node20",

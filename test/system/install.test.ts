@@ -122,7 +122,8 @@ describe.skipIf(skipping("the install tests", whyNoCluster()))("a user", { timeo
     await type("npm pack --pack-destination ..", at("clone"));
     const files = (await type(`tar -tf ${sources["a tarball"]}`)).trim().replaceAll("package/", "").split("\n");
     expect(files).toEqual(expect.arrayContaining(["LICENSE", "README.md", "dist/tutti.cjs"]));
-    const belongs = /^(?:LICENSE|package\.json|\w+\.md|hostfiles\/.*|dist\/.*\.(?:c?js|d\.ts|html|css|svg))$/;
+    const belongs =
+      /^(?:LICENSE|package\.json|\w+\.md|(?:hostfiles|node_modules)\/.*|dist\/.*\.(?:c?js|d\.ts|html|css|svg))$/;
     expect(files.filter((name) => !belongs.test(name) || /^dist\/types\/(?!src|launcher)/.test(name))).toEqual([]);
   });
 
