@@ -85,8 +85,12 @@ function takeBytes({ bytes, offsets }: ByteColumn, rows: Uint32Array): ByteColum
     ends[i + 1] = offsets[rows[i] + 1] - starts[i];
   }
   const taken = new Uint8Array(lengthsToOffsets(ends)[rows.length]);
+  const [from, to] = [bytes, taken].map((array) => new DataView(array.buffer, array.byteOffset, array.length));
   for (let i = 0, target = 0; i < rows.length; i++) {
-    for (let source = starts[i], end = ends[i + 1]; target < end; ) taken[target++] = bytes[source++];
+    const end = ends[i + 1];
+    let source = starts[i];
+    for (; target + 4 <= end; source += 4, target += 4) to.setInt32(target, from.getInt32(source, true), true);
+    while (target < end) taken[target++] = bytes[source++];
   }
   return { bytes: taken, offsets: ends };
 }

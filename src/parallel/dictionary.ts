@@ -1,6 +1,12 @@
 import type { Communicator } from "../comm/index.ts";
+import { type ByteColumn, takeRows } from "./columns.ts";
 import { compareKeys, type Key } from "./keys.ts";
 import { withDuplicate } from "./scope.ts";
+import { sortOrder } from "./sort-order.ts";
+import { countOf, placesIn, rankTexts, stringsOf, unionOf } from "./texts.ts";
+
+/** Below this, strings cost less than setting up kernels. */
+const MANY_TEXTS = 2048;
 
 export interface Dictionary<T extends Key> {
   /** The distinct values of all ranks. The same on every rank; a value's index is its code. */
@@ -37,8 +43,8 @@ async function inFirstSeenOrder<T extends Key>(comm: Communicator, distinct: T[]
 }
 
 async function inSortedOrder<T extends Key>(comm: Communicator, distinct: T[]): Promise<Dictionary<T>> {
-  const order = Array.from(distinct.keys()).sort((a, b) => compareKeys(distinct[a], distinct[b]));
-  const runs = await comm.allgather(order.map((index) => distinct[index]));
+  const order = sortOrder([distinct]);
+  const runs = await comm.allgather(takeRows(distinct, order));
   // The ranks did the sorting between them: `sort` finds their runs and only merges.
   const merged = ([] as T[]).concat(...runs).sort(compareKeys);
   const values = merged.filter((value, i) => i === 0 || compareKeys(merged[i - 1], value) !== 0);
@@ -63,5 +69,17 @@ export function sharedDictionary<T extends Key>(
     const shared = await (order === "sorted" ? inSortedOrder : inFirstSeenOrder)(comm, [...known.keys()]);
     for (let i = 0; i < codes.length; i++) codes[i] = shared.codes[codes[i]];
     return { values: shared.values, codes };
+  });
+}
+
+/** `sharedDictionary` for texts in UTF-8. It makes one string for each distinct text, and is far faster for many. */
+export function sharedTexts(comm: Communicator, texts: ByteColumn): Promise<Dictionary<string>> {
+  return withDuplicate(comm, async (comm) => {
+    if ((await comm.allreduce(countOf(texts), "sum")) < MANY_TEXTS) return sharedDictionary(comm, stringsOf(texts));
+    const ranking = rankTexts(texts);
+    const own = ranking.distinct();
+    if (comm.size === 1) return { values: stringsOf(own), codes: ranking.ranks.slice() };
+    const all = await comm.allreduce(own, unionOf);
+    return { values: stringsOf(all), codes: takeRows(placesIn(all, own), ranking.ranks) };
   });
 }

@@ -8,6 +8,14 @@ export function compareKeys(a: Key, b: Key): number {
   return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
 }
 
+export function areAll<Type extends "string" | "number">(
+  keys: ArrayLike<Key>,
+  type: Type,
+): keys is ArrayLike<Type extends "string" ? string : number> {
+  for (let row = 0; row < keys.length; row++) if (typeof keys[row] !== type) return false;
+  return true;
+}
+
 /** The number of rows in key columns, which must agree on it. */
 export function rowsOfKeys(keys: readonly ArrayLike<Key>[]): number {
   if (keys.length === 0) throw new RangeError("at least one key column is needed");

@@ -8,7 +8,7 @@ import {
   takeRows,
   widthsOf,
 } from "./columns.ts";
-import { compareKeys, type Key, rowsOfKeys } from "./keys.ts";
+import { areAll, compareKeys, type Key, rowsOfKeys } from "./keys.ts";
 import { withDuplicate } from "./scope.ts";
 import { shuffleColumns } from "./shuffle.ts";
 import { sortOrder } from "./sort-order.ts";
@@ -37,19 +37,19 @@ async function sortNumbers(comm: Communicator, values: NumberArray): Promise<Typ
   return sorted;
 }
 
-function sortItems(comm: Communicator, values: Iterable<Key>, compare: (a: Key, b: Key) => number): Promise<Key[]> {
+function sortKeys(comm: Communicator, values: Iterable<Key>): Promise<Key[]> {
   return withDuplicate(comm, async (comm) => {
-    const items = [...values];
-    if (
-      compare === compareKeys &&
-      (await comm.allreduce(
-        items.every((item) => typeof item === "number"),
-        "and",
-      ))
-    ) {
-      return Array.from<Key>(await sortNumbers(comm, new Float64Array(items as number[])));
+    const keys = [...values];
+    if (await comm.allreduce(areAll(keys, "number"), "and")) {
+      return Array.from<Key>(await sortNumbers(comm, new Float64Array(keys as number[])));
     }
-    const sorted = items.sort(compare);
+    return (await sortColumns(comm, [keys], { by: [keys] }))[0];
+  });
+}
+
+function sortItems<T>(comm: Communicator, items: Iterable<T>, compare: (a: T, b: T) => number): Promise<T[]> {
+  return withDuplicate(comm, async (comm) => {
+    const sorted = [...items].sort(compare);
     if (comm.size === 1) return sorted;
     const to = new Int32Array(sorted.length);
     let end = 0;
@@ -75,7 +75,8 @@ export function sampleSort(
   values: Iterable<Key>,
   compare?: (a: Key, b: Key) => number,
 ): Promise<TypedColumn | Key[]> {
-  if (compare || !isTyped(values)) return sortItems(comm, values, compare ?? compareKeys);
+  if (compare) return sortItems(comm, values, compare);
+  if (!isTyped(values)) return sortKeys(comm, values);
   if (values instanceof BigInt64Array || values instanceof BigUint64Array) return sortBigInts(comm, values);
   return sortNumbers(comm, values);
 }

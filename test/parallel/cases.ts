@@ -14,6 +14,7 @@ export const sortColumns = each((comm, { keys, rest }) => parallel.sortColumns(c
 export const shuffleColumns = each((comm, { columns, routing }) => parallel.shuffleColumns(comm, columns, routing));
 export const shuffle = each((comm, items) => parallel.shuffle(comm, items, (item) => item.key));
 export const concatenateByKey = each((comm, entries) => parallel.reduceByKey(comm, entries, (a, b) => a + b));
+export const sharedTexts = each((comm, texts) => parallel.sharedTexts(comm, texts));
 // Both at once, which only works if their messages are kept apart.
 export const dictionaries = each((comm, values) =>
   Promise.all([

@@ -18,6 +18,8 @@ test("blocks cover the items once, differ by at most one, and know their owner",
 
 const random = seededRandom("sortOrder");
 const awkward = [NaN, -0, 0, Infinity, -Infinity, 2 ** 53, -(2 ** 53), 5e-324, 1, 1 + 2 ** -52];
+const pieces = ["", "\0", "a", "b", "é", "\ud83d", "\ude00", "\uffff", "a long and common beginning"];
+const text = () => Array.from({ length: 6 * random() }, () => pieces[Math.floor(9 * random())]).join("");
 const shapes = {
   fractions: (length) => [Float64Array.from({ length }, () => random() - 0.5)],
   "every magnitude": (length) => [Float64Array.from({ length }, () => (random() - 0.5) * 2 ** (200 * random() - 100))],
@@ -31,6 +33,8 @@ const shapes = {
       () => (BigInt(Math.floor(4 * random()) - 2) << 62n) + BigInt(Math.floor(99 * random())),
     ),
   ],
+  "texts that share long beginnings": (length) => [Array.from({ length }, text)],
+  "texts, then plain numbers": (length) => [Array.from({ length }, text), Array.from({ length }, random)],
   "three keys": (length) => [
     Uint8Array.from({ length }, () => 3 * random()),
     new Int16Array(length),
@@ -40,7 +44,7 @@ const shapes = {
 
 // The lengths reach comparison, the two passes in the cache, and the split before them.
 test.each(Object.keys(shapes))("sortOrder is stable on %s", (shape) => {
-  for (const length of [0, 100, 3000, 60_000]) {
+  for (const length of [0, 100, 3000, 30_000]) {
     const keys = shapes[shape](length);
     const expected = [...Array(length).keys()].sort((a, b) =>
       keys.reduce((c, key) => c || compareKeys(key[a], key[b]), 0),

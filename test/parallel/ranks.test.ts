@@ -150,6 +150,23 @@ describe.each([1, 2, 5])("on %i ranks", (size) => {
     }
   });
 
+  test("texts in UTF-8 get the codes that their strings would, however many a rank has", async () => {
+    const phrase = fc.array(fc.oneof(word, fc.constant("sixteen bytes and more")), { maxLength: 5 });
+    const texts = fc.sample(phrase, { seed: size, numRuns: 4000 }).map((words) => words.join(""));
+    const trials = [
+      everyRank((rank) => texts.slice(rank, 20)),
+      everyRank((rank) => (rank === 1 ? [] : texts.slice(700 * rank))),
+      everyRank((rank) => texts.map((_, row) => `${row % 900}/${rank}`)),
+    ];
+    for (const [parts, results] of await run("sharedTexts", trials, bytesOf)) {
+      const expected = [...new Set(joined(parts))].sort().join();
+      for (const [rank, { values, codes }] of results.entries()) {
+        expect(values.join()).toBe(expected);
+        expect(Array.from(codes, (code) => values[code]).join()).toBe(parts[rank].join());
+      }
+    }
+  });
+
   test.each([0, 1, 3000])("map returns %i results in order on the root alone", async (count) => {
     const root = size - 1;
     const results = await ranks.run("squares", { count, options: { root } });
