@@ -1,5 +1,13 @@
+export { concatenated, consecutive, firstWhere, indicesWhere, partsOf, sum } from "./arrays.ts";
 export { type Block, blockOwner, blockRange, type Share } from "./blocks.ts";
-export { type ByteColumn, type Column, type NumberArray, type TypedColumn, takeRows } from "./columns.ts";
+export {
+  type ByteColumn,
+  type Column,
+  lengthsToOffsets,
+  type NumberArray,
+  type TypedColumn,
+  takeRows,
+} from "./columns.ts";
 export { type Dictionary, type DictionaryOptions, sharedDictionary, sharedTexts } from "./dictionary.ts";
 export { compareKeys, type Key } from "./keys.ts";
 export { type MapOptions, map, TaskError } from "./map.ts";

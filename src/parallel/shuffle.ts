@@ -1,4 +1,5 @@
 import type { Communicator } from "../comm/index.ts";
+import { partsOf, sum } from "./arrays.ts";
 import {
   allocateLike,
   type ByteColumn,
@@ -32,19 +33,6 @@ function rowsByOwner(owners: ArrayLike<number>, size: number): Uint32Array[] {
   if (routed !== owners.length) throw new RangeError(`rows can only be sent to ranks 0 to ${size - 1}`);
   for (let row = 0; row < owners.length; row++) order[next[owners[row]]++] = row;
   return parts;
-}
-
-/** Consecutive parts of `whole`, of the given lengths. */
-export function partsOf<T extends TypedColumn>(whole: T, lengths: readonly number[]): T[] {
-  let end = 0;
-  return lengths.map((length) => {
-    end += length;
-    return whole.subarray(end - length, end) as T;
-  });
-}
-
-export function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
 }
 
 async function exchangeTyped(

@@ -1,5 +1,5 @@
 import type { Communicator } from "../comm/index.ts";
-import { sum } from "./shuffle.ts";
+import { firstWhere, sum } from "./arrays.ts";
 
 /** With this many samples for each rank, shares typically differ by 3%. */
 const SAMPLES_PER_RANK = 512;
@@ -33,17 +33,6 @@ export async function chooseSplitters<K>(
 /** Whether this rank's `row` comes before `splitter`, given the comparison of their keys. */
 export function precedes(comparison: number, rank: number, row: number, splitter: Splitter<unknown>): boolean {
   return (comparison || rank - splitter.rank || row - splitter.row) < 0;
-}
-
-/** The first index below `length` that passes `test`, or `length`. All later ones must pass too. */
-export function firstWhere(length: number, test: (index: number) => boolean): number {
-  let low = 0;
-  for (let high = length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if (test(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }
 
 /** How many of this rank's rows, which are sorted, belong on each rank. */

@@ -1,9 +1,9 @@
 import type { Communicator } from "../comm/index.ts";
 import { Arena } from "../kernels/arena.ts";
 import sortKernel, { type Exports } from "../kernels/compiled/sort.ts";
+import { partsOf, sum } from "./arrays.ts";
 import { compareKeys } from "./keys.ts";
 import { withDuplicate } from "./scope.ts";
-import { partsOf, sum } from "./shuffle.ts";
 import { shareSortedRows } from "./splitters.ts";
 
 /** More than the kernel's `workspaceBytes()`, which cannot be asked before its arena exists. */

@@ -78,7 +78,7 @@ class Execution {
     for (let row = 0; row < possibilities.length; row++) possibilities[row] /= BILLION;
     return {
       names: this.fields.map(({ name }) => name),
-      columns: this.fields.map((field) => field.decode(vectors.splice(0, field.width))),
+      columns: this.fields.map((field) => field.decode(vectors.splice(0, field.width), total)),
       possibilities,
       total,
       plan: this.steps,
@@ -137,6 +137,7 @@ export function query(
     try {
       const scopes = new Map<Select, Scope>();
       for (const select of selectsOf(parsed.body)) scopes.set(select, await Scope.of(select, catalog, sql));
+      if (scopes.size > 1) for (const { outputs } of scopes.values()) for (const { use } of outputs) use.match();
       await catalog.read(database.checked ? [] : catalog.relations, options);
       const answers = await new Execution(comm, scopes, options).run(parsed);
       return { ...answers, read: catalog.relations.map(({ shard }) => shard.summary) };

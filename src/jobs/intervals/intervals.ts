@@ -1,6 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { type Key, type NumberArray, sharedDictionary } from "../../parallel/index.ts";
+import { indicesWhere, type Key, type NumberArray, sharedDictionary } from "../../parallel/index.ts";
 import type { Codes, Problem } from "../../table/index.ts";
 
 export const ENDPOINTS = ["closed", "half-open"] as const;
@@ -160,21 +160,13 @@ export async function survey(
   };
 }
 
-/** This rank's rows that pass `test`. */
-export function rowsWhere({ start, end }: Survey, test: (start: number, end: number) => boolean): Uint32Array {
-  const rows = new Uint32Array(start.length);
-  let count = 0;
-  for (let row = 0; row < start.length; row++) if (test(start[row], end[row])) rows[count++] = row;
-  return rows.subarray(0, count);
-}
-
 /** Whether an interval that ends at `end` contains a `point` that is not before its start. */
 export function reaches(end: number, point: number, closed: boolean): boolean {
   return closed ? point <= end : point < end;
 }
 
 /** This rank's rows that contain `point`. */
-export function rowsAt(intervals: Survey, point: number): Uint32Array {
-  const closed = intervals.endpoints === "closed";
-  return rowsWhere(intervals, (start, end) => start <= point && reaches(end, point, closed));
+export function rowsAt({ start, end, endpoints }: Survey, point: number): Uint32Array {
+  const closed = endpoints === "closed";
+  return indicesWhere(start.length, (row) => start[row] <= point && reaches(end[row], point, closed));
 }

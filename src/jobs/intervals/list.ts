@@ -1,10 +1,10 @@
 // With the intervals sorted by start, call an interval's *reach* the last row whose start it contains. A maximal group
 // is complete at each row that is some interval's reach, and holds the intervals up to that row that reach as far.
 import type { Communicator } from "../../comm/index.ts";
-import { type Column, exchangeRows, sortColumns, takeRows } from "../../parallel/index.ts";
+import { type Column, consecutive, exchangeRows, indicesWhere, sortColumns, takeRows } from "../../parallel/index.ts";
 import type { Codes } from "../../table/index.ts";
 import type { Tally } from "./count.ts";
-import { reaches, rowsWhere, type Survey } from "./intervals.ts";
+import { reaches, type Survey } from "./intervals.ts";
 
 const BATCH_MEMBERS = 65_536;
 
@@ -56,12 +56,11 @@ async function addOverhangs(comm: Communicator, sorted: Sorted, later: Boundary[
   const [track, , end] = sorted;
   const overhangs = later.map((): number[] => []);
   const hasGroups = new Uint8Array(comm.size);
-  const own = new Uint32Array(end.length);
+  const own = consecutive(0, end.length);
   let row = 0;
   const reachesInto = (i: number): boolean =>
     later[i].track === track[row] && reaches(end[row], later[i].start, closed);
   for (; row < end.length; row++) {
-    own[row] = row;
     const furthest = gallop(-1, later.length, reachesInto);
     hasGroups[furthest < 0 ? comm.rank : later[furthest].rank] = 1;
     if (furthest >= 0) overhangs[furthest].push(row);
@@ -162,7 +161,7 @@ export async function arrangeGroups(comm: Communicator, intervals: Survey, carry
   const closed = intervals.endpoints === "closed";
   let columns: Sorted = [intervals.track, intervals.start, intervals.end, ...carry];
   if (intervals.empty > 0) {
-    const rows = rowsWhere(intervals, (start, end) => start < end);
+    const rows = indicesWhere(intervals.start.length, (row) => intervals.start[row] < intervals.end[row]);
     columns = columns.map((column) => takeRows(column, rows)) as Sorted;
   }
   columns = await sortColumns(comm, columns, { by: intervals.tracks > 1 ? [columns[0], columns[1]] : [columns[1]] });

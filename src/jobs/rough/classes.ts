@@ -1,8 +1,8 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { concatenated, consecutive, takeRows, withDuplicate } from "../../parallel/index.ts";
 import type { DecisionTable } from "./decision-table.ts";
-import { DistinctRows, Groups, indicesWhere } from "./distinct-rows.ts";
+import { DistinctRows, Groups } from "./distinct-rows.ts";
 import { TupleSet } from "./tuple-set.ts";
 
 export const DEFAULT_LIMIT = 10_000;
@@ -50,18 +50,13 @@ export function equivalenceClasses(
     check(0, rows.totalRows);
     const { layout } = rows.set;
     const merges = new TupleSet(layout, rows.count + limit);
-    const patternOf = merges.addMasked(
-      rows.set,
-      indicesWhere(rows.count, () => true),
-      layout.mask(rows.attributes),
-    );
+    const patternOf = merges.addMasked(rows.set, consecutive(0, rows.count), layout.mask(rows.attributes));
     const patterns = merges.size;
     const isComplete = new Uint8Array(patterns);
     for (const [tuple, pattern] of patternOf.entries()) isComplete[pattern] = Number(rows.gaps(tuple) === 0);
-    const everyPattern = indicesWhere(patterns, () => true);
+    const everyPattern = consecutive(0, patterns);
     const incomplete = everyPattern.filter((pattern) => !isComplete[pattern]);
-    const parts = await comm.allgather(Array.from(rows.tupleOfRow, (tuple) => patternOf[tuple]));
-    const rowsOf = new Groups(Uint32Array.from(parts.flat()), patterns);
+    const rowsOf = new Groups(await concatenated(comm, takeRows(patternOf, rows.tupleOfRow)), patterns);
     const rowsIn = (satisfied: readonly number[]): number[] =>
       satisfied.flatMap((pattern) => Array.from(rowsOf.of(pattern), (row) => row + 1)).sort((a, b) => a - b);
 

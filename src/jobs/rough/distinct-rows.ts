@@ -1,6 +1,5 @@
 import type { Communicator } from "../../comm/index.ts";
-import { blockRange } from "../../parallel/index.ts";
-import { sum } from "../../parallel/shuffle.ts";
+import { blockRange, sum } from "../../parallel/index.ts";
 import { type Codes, codesFor } from "../../table/index.ts";
 import { type DecisionTable, domainOf } from "./decision-table.ts";
 import { Layout, readCode } from "./layout.ts";
@@ -12,14 +11,6 @@ const ROWS_PER_TUPLE_TO_MERGE = 16;
 function renumber(ids: Uint32Array, first: number, renumbered?: Uint32Array): void {
   if (renumbered) for (let i = 0; i < ids.length; i++) ids[i] = renumbered[first + ids[i]];
   else if (first > 0) for (let i = 0; i < ids.length; i++) ids[i] += first;
-}
-
-/** The numbers below `count` that pass the test. */
-export function indicesWhere(count: number, test: (index: number) => boolean): Uint32Array {
-  const indices = new Uint32Array(count);
-  let kept = 0;
-  for (let index = 0; index < count; index++) if (test(index)) indices[kept++] = index;
-  return indices.subarray(0, kept);
 }
 
 /** At most `most` entries, evenly spaced. */

@@ -1,9 +1,8 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { indicesWhere, withDuplicate } from "../../parallel/index.ts";
 import type { OutputBatch } from "../../table/index.ts";
 import { type DecisionTable, labelVector } from "./decision-table.ts";
-import { indicesWhere } from "./distinct-rows.ts";
 import { type Membership, Memberships, type Semantics } from "./memberships.ts";
 
 const BATCH_CELLS = 2 ** 20;

@@ -1,10 +1,9 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { blockRange } from "../../parallel/index.ts";
-import { partsOf, sum } from "../../parallel/shuffle.ts";
+import { blockRange, concatenated, indicesWhere } from "../../parallel/index.ts";
 import { type Forced, findForced } from "./completions.ts";
 import { classLabels, type DecisionTable, fillConstants } from "./decision-table.ts";
-import { DistinctRows, indicesWhere } from "./distinct-rows.ts";
+import { DistinctRows } from "./distinct-rows.ts";
 import { bitIn, type DecisionSets, isCertain, Search } from "./search.ts";
 
 export const APPROXIMATIONS = ["certainLower", "certainUpper", "possibleLower", "possibleUpper"] as const;
@@ -52,12 +51,9 @@ export class Memberships {
     const labels = classLabels(table);
     const rows = await DistinctRows.of(comm, table, canonical);
     const compatible = await new Search(comm, rows, labels.length).compatibleDecisions();
-    const contested = compatible.contested(rows.decisions, blockRange(comm, rows.count));
-    const sizes = await comm.allgather(contested.length);
-    const allContested = new Uint32Array(sum(sizes));
-    await comm.allgather(contested, { into: partsOf(allContested, sizes) });
-    const forced = await findForced(comm, rows, allContested, labels.length, closed);
-    return new Memberships(rows, labels, compatible, allContested, forced, method === "published");
+    const contested = await concatenated(comm, compatible.contested(rows.decisions, blockRange(comm, rows.count)));
+    const forced = await findForced(comm, rows, contested, labels.length, closed);
+    return new Memberships(rows, labels, compatible, contested, forced, method === "published");
   }
 
   /** Whether a tuple is in all four approximations of its own class, and in no other. Most are. */

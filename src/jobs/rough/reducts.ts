@@ -2,10 +2,10 @@
 // that only other attributes tell from it. Such pairs are all that is ever seen of the quadratic discernibility matrix.
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { indicesWhere, withDuplicate } from "../../parallel/index.ts";
 import { compareLists, DEFAULT_LIMIT } from "./classes.ts";
 import { classLabels, type DecisionTable } from "./decision-table.ts";
-import { DistinctRows, indicesWhere, spaced } from "./distinct-rows.ts";
+import { DistinctRows, spaced } from "./distinct-rows.ts";
 import { isCertain, MAX_CONFLICTS, Search } from "./search.ts";
 import { Transversals } from "./transversals.ts";
 import { inTurns } from "./turns.ts";

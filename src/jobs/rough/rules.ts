@@ -1,9 +1,8 @@
 import type { Communicator } from "../../comm/index.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { indicesWhere, withDuplicate } from "../../parallel/index.ts";
 import { type Bitmap, complement } from "../../ptree/bitmaps.ts";
 import { DEFAULT_LIMIT } from "./classes.ts";
 import type { DecisionTable } from "./decision-table.ts";
-import { indicesWhere } from "./distinct-rows.ts";
 import { Memberships } from "./memberships.ts";
 import { type GrownRule, RuleGrower, supporters } from "./rule-grower.ts";
 import { inTurns } from "./turns.ts";

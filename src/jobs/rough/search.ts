@@ -2,7 +2,7 @@ import type { Communicator } from "../../comm/index.ts";
 import { TuttiError } from "../../control/errors.ts";
 import kernel, { type Exports } from "../../kernels/compiled/rough-search.ts";
 import type { Block } from "../../parallel/index.ts";
-import { sum } from "../../parallel/shuffle.ts";
+import { sum } from "../../parallel/index.ts";
 import type { DistinctRows } from "./distinct-rows.ts";
 
 export const MAX_CONFLICTS = 4096;

@@ -2,7 +2,7 @@ import type { Communicator } from "../../comm/index.ts";
 import { TuttiError } from "../../control/errors.ts";
 import { ARENA_LIMIT, Arena } from "../../kernels/arena.ts";
 import kernel, { type Exports } from "../../kernels/compiled/rough-tuples.ts";
-import { partsOf } from "../../parallel/shuffle.ts";
+import { partsOf, sum } from "../../parallel/index.ts";
 import type { Codes } from "../../table/index.ts";
 import type { Attribute } from "./decision-table.ts";
 import { DIGIT_BITS, type Layout, readCode } from "./layout.ts";
@@ -82,7 +82,7 @@ export class TupleSet {
   async gatherAll(comm: Communicator): Promise<number[]> {
     const sizes = await comm.allgather(this.size);
     const own = this.size;
-    this.size = sizes.reduce((sum, size) => sum + size);
+    this.size = sum(sizes);
     this.checkFits(this.size);
     for (const [array, width] of [
       [this.tuples, this.layout.stride],

@@ -1,6 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
-import { withDuplicate } from "../../parallel/index.ts";
-import { consecutive, type Entries, type Objects } from "./objects.ts";
+import { consecutive, withDuplicate } from "../../parallel/index.ts";
+import type { Entries, Objects } from "./objects.ts";
 
 const VALUES_AT_A_TIME = 2 ** 16;
 

@@ -53,13 +53,6 @@ export function signOf(prefer: Preference): number {
   return prefer === "min" ? 1 : -1;
 }
 
-/** The numbers from `start` up to, but not including, `end`. */
-export function consecutive(start: number, end: number): Uint32Array {
-  const numbers = new Uint32Array(Math.max(0, end - start));
-  for (let i = 0; i < numbers.length; i++) numbers[i] = start + i;
-  return numbers;
-}
-
 export function blocksOf({ count }: Pick<Objects, "count">): number {
   return Math.ceil(count / BLOCK);
 }

@@ -2,7 +2,15 @@
 // they first appear, and each rank gets a block of them with all their ratings.
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { type Block, blockOwner, blockRange, shuffleColumns, sortOrder, takeRows } from "../../parallel/index.ts";
+import {
+  type Block,
+  blockOwner,
+  blockRange,
+  indicesWhere,
+  shuffleColumns,
+  sortOrder,
+  takeRows,
+} from "../../parallel/index.ts";
 import type { CategoryColumn, Codes, NumberColumn, Shard, Table } from "../../table/index.ts";
 import { type Entries, type Preference, sparseObjects } from "./objects.ts";
 import type { Axis, Source } from "./source.ts";
@@ -45,10 +53,8 @@ async function numberObjects(
 async function collectRatings(comm: Communicator, shard: RatingShard, numbers: Uint32Array): Promise<Ratings> {
   const [object, dimension, value] = shard.columns;
   const ownerOf = numbers.map((number) => blockOwner(comm, numbers.length - 1, number));
-  const kept = new Uint32Array(shard.rows);
-  let count = 0;
-  for (let row = 0; row < shard.rows; row++) if (!Number.isNaN(value.values[row])) kept[count++] = row;
-  const rows = kept.subarray(0, count);
+  const rows = indicesWhere(shard.rows, (row) => !Number.isNaN(value.values[row]));
+  const count = rows.length;
   const [objects, to] = [new Uint32Array(count), new Uint32Array(count)];
   const rated =
     count === shard.rows

@@ -1,9 +1,8 @@
 // The files that `--output` writes.
 import type { Communicator } from "../../comm/index.ts";
-import { type Column as Movable, sortColumns } from "../../parallel/index.ts";
+import { consecutive, type Column as Movable, sortColumns } from "../../parallel/index.ts";
 import { type Column, pickRows, textColumn, type Vector, type WriteOptions, writeTable } from "../../table/index.ts";
 import type { Relations } from "./explain.ts";
-import { consecutive } from "./objects.ts";
 import type { Source } from "./source.ts";
 
 function rowNumbers(source: Source, objects: Uint32Array): Float64Array {

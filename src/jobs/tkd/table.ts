@@ -1,10 +1,9 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { consecutive, withDuplicate } from "../../parallel/index.ts";
 import { cellAt, type ReadSummary, type Table, type WriteOptions } from "../../table/index.ts";
 import { type AxisReport, reportAxes, type Value, valueAt } from "./axes.ts";
 import { relationsOf } from "./explain.ts";
-import { consecutive } from "./objects.ts";
 import { type LongOptions, readLong } from "./read-long.ts";
 import { readWide, type WideOptions } from "./read-wide.ts";
 import { writeRanking, writeRelations } from "./results.ts";

@@ -1,7 +1,7 @@
 import type { Communicator } from "../../comm/index.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { consecutive, withDuplicate } from "../../parallel/index.ts";
 import { findBounds } from "./bounds.ts";
-import { consecutive, type Objects } from "./objects.ts";
+import type { Objects } from "./objects.ts";
 import { scoreBatch } from "./scores.ts";
 import { OUT, Standings } from "./standings.ts";
 import { MOST_CHOSEN, Workspace } from "./workspace.ts";

@@ -2,7 +2,7 @@ import type { Communicator } from "../../comm/index.ts";
 import { TuttiError } from "../../control/errors.ts";
 import { ARENA_LIMIT, Arena } from "../../kernels/arena.ts";
 import dominance, { type Exports } from "../../kernels/compiled/dominance.ts";
-import { sortOrder } from "../../parallel/index.ts";
+import { sortOrder, sum } from "../../parallel/index.ts";
 import { type Entries, type Loader, type Objects, runWords, type Tile } from "./objects.ts";
 
 /** Scores are signed 32-bit numbers. */
@@ -27,10 +27,6 @@ export interface Cuts {
   readonly slots: number;
   /** The address of the number of chosen values below each slot. */
   readonly below: number;
-}
-
-function sum(numbers: readonly number[]): number {
-  return numbers.reduce((a, b) => a + b, 0);
 }
 
 /** A rank's objects, their place among all, and the kernel memory to work on them. */

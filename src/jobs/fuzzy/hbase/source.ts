@@ -1,6 +1,6 @@
 // A relation in memory on its way to HBase: its cells as text, its row keys, and what the catalog is to say of it.
 import type { Communicator } from "../../../comm/index.ts";
-import { blockOwner } from "../../../parallel/index.ts";
+import { blockOwner, firstWhere } from "../../../parallel/index.ts";
 import {
   type Column,
   type ColumnRequest,
@@ -60,16 +60,6 @@ export function requestsFor(table: Pick<Table, "columns">, schema: RelationSchem
   });
 }
 
-function rangeOf(starts: readonly Bytes[], key: Bytes): number {
-  let [low, high] = [0, starts.length];
-  while (high - low > 1) {
-    const middle = (low + high) >>> 1;
-    if (starts[middle] <= key) low = middle;
-    else high = middle;
-  }
-  return low;
-}
-
 /** Collective. Cuts the keys into ranges of about equal size, for readers to share out, and counts each exactly. */
 async function rangesOf(
   comm: Communicator,
@@ -86,7 +76,7 @@ async function rangesOf(
   const { start } = keyRange(name);
   const starts = [start, ...new Set(cuts.filter((cut) => cut > start))];
   const counts = new Float64Array(starts.length);
-  for (const key of keys) counts[rangeOf(starts, key)]++;
+  for (const key of keys) counts[firstWhere(starts.length, (range) => starts[range] > key) - 1]++;
   const totals = await comm.allreduce(counts, "sum");
   return starts.map((start, index) => ({ start, rows: totals[index] }));
 }

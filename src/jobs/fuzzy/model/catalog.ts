@@ -51,11 +51,12 @@ export class Catalog {
         const parent = await this.open(named(this.database.schema.relations, foreignKey.relation)!);
         const from = { relation, positions: wanted(relation, foreignKey.columns) };
         const to = { relation: parent, positions: wanted(parent, parent.schema.key) };
+        for (const { relation, positions } of [from, to]) relation.match(...positions);
         checks.push(() => checkForeignKey(comm, from, to));
       }
     }
     for (const relation of this.relations) await relation.read(comm, options);
-    shareTexts(this.relations.flatMap(({ attributes }) => attributes));
+    shareTexts(this.relations.flatMap(({ matchedAttributes }) => matchedAttributes));
     for (const check of checks) await check();
   }
 

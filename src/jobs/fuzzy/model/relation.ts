@@ -1,18 +1,10 @@
 import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
-import { sharedDictionary } from "../../../parallel/index.ts";
-import {
-  type Column,
-  type ColumnRequest,
-  cellAt,
-  type InputOptions,
-  type Problem,
-  type Shard,
-  type Table,
-  type TextColumn,
-} from "../../../table/index.ts";
+import { sharedTexts } from "../../../parallel/index.ts";
+import type { Column, ColumnRequest, InputOptions, Problem, Shard, Table, TextColumn } from "../../../table/index.ts";
 import { quoted } from "../../../table/values/format.ts";
-import { type Attribute, attributeOfLabels, type Declared, type Labelled, lookUp } from "./attribute.ts";
+import { type Attribute, lookUp } from "./attribute.ts";
+import { attributeOfLabels, type Declared, type Labelled } from "./labels.ts";
 import { isDegreeName, named, type RelationSchema, sameName } from "./schema.ts";
 
 /** What a type in schema.sql asks of a column's cells. Dates and times count as numbers. */
@@ -27,9 +19,11 @@ export function declaredAs(type: string = ""): Declared {
 
 /** Collective. For a column that is declared as text and looks like numbers, where 1 and 1.0 must stay apart. */
 async function labelled(comm: Communicator, column: TextColumn): Promise<Labelled> {
-  const texts = Array.from(column.gaps, (_, row) => String(cellAt(column, row) ?? ""));
-  const { values, codes } = await sharedDictionary(comm, [...texts, ""]);
-  return { name: column.name, labels: values, codes: codes.subarray(0, texts.length) };
+  // A gap has no bytes. One more at the end makes sure that code 0 stands for it.
+  const offsets = new Uint32Array(column.offsets.length + 1).fill(column.offsets.at(-1)!, -1);
+  offsets.set(column.offsets);
+  const { values, codes } = await sharedTexts(comm, { bytes: column.bytes, offsets });
+  return { name: column.name, labels: values, codes: codes.subarray(0, -1) };
 }
 
 /** Turns gaps into 1. */
@@ -48,6 +42,7 @@ export class Relation {
   /** The position of the rows' possibilities, or -1. */
   readonly degreeColumn: number;
   private readonly wanted = new Set<number>();
+  private readonly matched = new Set<number>();
   private readonly loaded = new Map<number, Attribute>();
   shard!: Shard;
 
@@ -81,8 +76,13 @@ export class Relation {
     for (const position of positions) if (position >= 0) this.wanted.add(position);
   }
 
-  get attributes(): Attribute[] {
-    return [...this.loaded.values()];
+  /** Says that these columns will meet others, and so need codes in common with them if they are text. */
+  match(...positions: number[]): void {
+    for (const position of positions) this.matched.add(position);
+  }
+
+  get matchedAttributes(): Attribute[] {
+    return [...this.matched].map((position) => this.attribute(position));
   }
 
   attribute(position: number): Attribute {
@@ -120,9 +120,9 @@ export class Relation {
     const { name } = column;
     const common = { name, blank: column.missing === this.shard.totalRows, texts: [], ownTexts: [] };
     const declared = declaredAs(named(this.schema.columns, name)?.type);
-    if (column.kind === "text") return attributeOfLabels(await labelled(comm, column), declared, options);
+    if (column.kind === "text") return attributeOfLabels(comm, await labelled(comm, column), declared, options);
     if (column.kind === "wide") throw new TypeError("no wide column was asked for");
-    if (column.kind === "category" && !column.numbers) return attributeOfLabels(column, declared, options);
+    if (column.kind === "category" && !column.numbers) return attributeOfLabels(comm, column, declared, options);
     const { type, decimals, zoned, values } = column.kind === "number" ? column : column.numbers!;
     const cells = column.kind === "number" ? values : lookUp(values, column.codes);
     return { attribute: { ...common, format: { type, decimals, zoned }, cells } };

@@ -3,7 +3,7 @@ import type { Communicator } from "../../../comm/index.ts";
 import { sortColumns } from "../../../parallel/index.ts";
 import type { Operation } from "../sql/syntax.ts";
 import { BILLION } from "./degrees.ts";
-import { concatenate, Frame } from "./frame.ts";
+import { Frame } from "./frame.ts";
 import { RowIndex } from "./row-index.ts";
 import { FIT, WEIGHT } from "./scan.ts";
 
@@ -72,16 +72,15 @@ export async function distinct(comm: Communicator, answers: Frame): Promise<Fram
 
 /** Both sides come from `distinct` or from here, so equal answers are on one rank already. */
 export function combine(operation: Operation, left: Frame, right: Frame): Frame {
-  if (operation === "union") {
-    return merged(left.refilled([...left.slots].map(([slot, vector]) => concatenate([vector, right.get(slot)]))));
-  }
+  if (operation === "union") return merged(left.followedBy(right));
   const keys = keysOf(left);
   const partners = new RowIndex(right.vectors(keys), right.rows).find(left.vectors(keys), left.rows);
   const others = right.get(DEGREE);
-  const degrees = left.get(DEGREE).map((degree, row) => {
+  const degrees = left.get(DEGREE).slice();
+  for (let row = 0; row < degrees.length; row++) {
     const other = partners[row] < 0 ? 0 : others[partners[row]];
-    return Math.min(degree, operation === "intersect" ? other : BILLION - other);
-  });
+    degrees[row] = Math.min(degrees[row], operation === "intersect" ? other : BILLION - other);
+  }
   return atLeast(left.with(DEGREE, degrees), 1);
 }
 

@@ -1,5 +1,5 @@
 import type { Communicator } from "../../../comm/index.ts";
-import { shuffleColumns, takeRows } from "../../../parallel/index.ts";
+import { concatenated, indicesWhere, shuffleColumns, takeRows } from "../../../parallel/index.ts";
 import type { Distributions } from "../model/attribute.ts";
 
 /** So few rows cost less to copy to every rank than any shuffle does. */
@@ -9,22 +9,6 @@ const BROADCAST_RATIO = 4;
 /** The rank count plays no part, so that a plan is the same everywhere. */
 export function isWorthBroadcasting(rows: number, otherRows: number): boolean {
   return rows <= FEW_ROWS || rows * BROADCAST_RATIO <= otherRows;
-}
-
-export function concatenate(parts: readonly Float64Array[]): Float64Array {
-  const whole = new Float64Array(parts.reduce((sum, { length }) => sum + length, 0));
-  let end = 0;
-  for (const part of parts) {
-    whole.set(part, end);
-    end += part.length;
-  }
-  return whole;
-}
-
-export function allRows(count: number): Uint32Array {
-  const rows = new Uint32Array(count);
-  for (let row = 0; row < count; row++) rows[row] = row;
-  return rows;
 }
 
 /** This rank's rows, as vectors in numbered slots. Every rank has the same slots, in the same order. */
@@ -54,10 +38,21 @@ export class Frame {
     return new Frame(rows.length, new Map([...this.slots].map(([slot, vector]) => [slot, takeRows(vector, rows)])));
   }
 
+  /** These rows, and then those of a frame with the same slots. */
+  followedBy(other: Frame): Frame {
+    const joined = [...this.slots].map(([slot, vector]) => {
+      const both = new Float64Array(this.rows + other.rows);
+      both.set(vector);
+      both.set(other.get(slot), this.rows);
+      return both;
+    });
+    return this.refilled(joined);
+  }
+
   withoutGaps(slots: readonly number[]): Frame {
     const gappy = this.vectors(slots).filter((vector) => vector.includes(NaN));
     if (gappy.length === 0) return this;
-    return this.take(allRows(this.rows).filter((row) => gappy.every((vector) => !Number.isNaN(vector[row]))));
+    return this.take(indicesWhere(this.rows, (row) => gappy.every((vector) => !Number.isNaN(vector[row]))));
   }
 
   /** A row for each value of a fuzzy column that is at least `least` possible, with that value in the slot `into`. */
@@ -87,7 +82,7 @@ export class Frame {
     if (comm.size === 1) return this;
     if (this.slots.size === 0) return new Frame(await this.count(comm), this.slots);
     const vectors: Float64Array[] = [];
-    for (const vector of this.slots.values()) vectors.push(concatenate(await comm.allgather(vector)));
+    for (const vector of this.slots.values()) vectors.push(await concatenated(comm, vector));
     return this.refilled(vectors);
   }
 

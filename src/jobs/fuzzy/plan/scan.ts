@@ -1,8 +1,9 @@
 // The map phase: one item's rows that pass the tests on it alone, and are possible enough.
+import { consecutive } from "../../../parallel/index.ts";
 import type { Item } from "../sql/scope.ts";
 import { type Test, usesOf } from "../sql/tests.ts";
 import { type Degree, degreeOf, independent, outcomesOf } from "./degrees.ts";
-import { allRows, Frame } from "./frame.ts";
+import { Frame } from "./frame.ts";
 
 type Comparison = Extract<Test, { type: "compare" }>;
 
@@ -51,7 +52,7 @@ function degreeOfGroup(tests: Test[], frame: Frame): Degree {
   const [use, other] = usesOf({ type: "and", operands: tests });
   const count = (use?.attribute.distributions?.starts.length ?? Infinity) - 1;
   if (other || count >= frame.rows) return degreeOf(tests, frame);
-  const distinct = Float64Array.from(allRows(count));
+  const distinct = new Float64Array(consecutive(0, count));
   const ofCell = degreeOf(tests, new Frame(count, new Map([[use.slot, distinct]])));
   const [degrees, cells] = [distinct.map((cell) => ofCell(cell, 0)), frame.get(use.slot)];
   return (row) => degrees[cells[row]];

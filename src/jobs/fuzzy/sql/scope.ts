@@ -36,6 +36,11 @@ export class Use {
     return `${this.item.name}.${this.name}`;
   }
 
+  /** Says that its values will meet those of another column. */
+  match(): void {
+    this.item.relation.match(this.position);
+  }
+
   /** Once the relation has been read. */
   get attribute(): Attribute {
     return this.item.relation.attribute(this.position);
@@ -97,12 +102,14 @@ export class Scope {
         .filter((column) => this.items.some((earlier) => earlier.relation.find(column) >= 0));
     const pairs = (using === "natural" ? shared() : (using ?? [])).map((column) => {
       const left: ColumnName = { type: "column", name: column, at };
-      this.resolve(left);
+      this.resolve(left).match();
       return { type: "compare", operator: "=", left, right: { ...left, table: alias } } as const;
     });
     this.items.push(item);
     for (const pair of pairs) {
-      item.merged.add(this.resolve(pair.right).position);
+      const use = this.resolve(pair.right);
+      use.match();
+      item.merged.add(use.position);
       this.conditions.push(pair);
     }
     if (on) this.addCondition(on);
@@ -112,12 +119,17 @@ export class Scope {
     const visit = (node: FuzzyCondition | Operand): void => {
       if (node.type === "column") this.resolve(node);
       else if ("operands" in node) node.operands.forEach(visit);
-      else if (node.type === "compare") [node.left, node.right].forEach(visit);
-      else if (node.type === "between") [node.operand, node.low, node.high].forEach(visit);
+      else if (node.type === "compare") this.addComparison([node.left, node.right]);
+      else if (node.type === "between") this.addComparison([node.operand, node.low, node.high]);
       else if ("operand" in node) visit(node.operand);
     };
     visit(condition);
     this.conditions.push(condition);
+  }
+
+  private addComparison(operands: readonly Operand[]): void {
+    const uses = operands.flatMap((operand) => (operand.type === "column" ? this.resolve(operand) : []));
+    if (uses.length > 1) for (const use of uses) use.match();
   }
 
   private addOutput(output: Output): void {

@@ -1,7 +1,7 @@
 // Checks a condition against the types of its columns, and pushes NOT and THRESHOLD down to the comparisons. A degree
 // is the least possibility among the values chosen, so it reaches a threshold exactly when each of those does.
 import type { InputError } from "../../../control/errors.ts";
-import { compareKeys } from "../../../parallel/index.ts";
+import { compareKeys, firstWhere } from "../../../parallel/index.ts";
 import {
   errorAt,
   holds,
@@ -92,12 +92,7 @@ function roundingOf({ text }: Literal, value: number, attribute: Attribute): num
 
 /** The place of a text among sorted texts, or halfway between its neighbours. */
 function placeAmong(texts: readonly string[], text: string): number {
-  let low = 0;
-  for (let high = texts.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if (texts[middle] < text) low = middle + 1;
-    else high = middle;
-  }
+  const low = firstWhere(texts.length, (place) => texts[place] >= text);
   return texts[low] === text ? low : low - 0.5;
 }
 
