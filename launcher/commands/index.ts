@@ -13,4 +13,5 @@ export const commands: Readonly<Record<string, () => Promise<Command>>> = {
   "bench collectives": async () => (await import("./bench-collectives.ts")).default,
   "bench speedup": async () => (await import("./bench-speedup.ts")).default,
   ...Object.fromEntries(dataCommands),
+  serve: async () => (await import("./serve.ts")).default,
 };

@@ -7,14 +7,14 @@ import { summaryJson } from "./job.ts";
 import { type JobRequest, runJob } from "./on-rank.ts";
 
 /** A summary passes through the server's memory, so it is cut here. The job's output file has everything. */
-export const LONGEST_LIST = 10_000;
+const LONGEST_LIST = 10_000;
 const LONGEST_TEXT = 100_000;
 
 export interface Answer {
   /** As `--json` prints it. */
   readonly json: string;
   readonly text: string;
-  /** Whether a list or the text was cut short. */
+  /** Whether a list was cut short. */
   readonly abridged: boolean;
 }
 
@@ -32,15 +32,16 @@ export interface ServedJob {
 
 async function answerOf({ name, options }: JobRequest, summary: object): Promise<Answer> {
   const text = (await jobs[name]()).describe(summary, options).trimEnd();
-  let abridged = text.length > LONGEST_TEXT;
+  let abridged = false;
   const json = summaryJson(summary, (list) => {
     abridged ||= list.length > LONGEST_LIST;
     return list.slice(0, LONGEST_LIST);
   });
-  return { json, text: text.slice(0, LONGEST_TEXT), abridged };
+  return { json, text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}\n...` : text, abridged };
 }
 
 export async function serveJob(comm: Communicator, request: JobRequest, context: RankContext): Promise<ServedJob> {
+  context.progress("starting", 0);
   const before = totalsOf(comm);
   const summary = await runJob(comm, request, context);
   const after = totalsOf(comm);

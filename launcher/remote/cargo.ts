@@ -33,6 +33,7 @@ const LAUNCHER_ONLY = new Set([
   "cli-progress",
   "commander",
   "esbuild",
+  "express",
   "libsql",
   "linkedom",
   "mysql2",
@@ -55,7 +56,9 @@ export async function packCargo({ shipment, script = "agent" }: CargoRequest): P
 function packRuntime(root: string): Parcel {
   const names = dependencyNames(root).filter((name) => !LAUNCHER_ONLY.has(name));
   const packages = names.flatMap((name) => findPackage(name, root) ?? []);
-  const own = [join(root, "package.json"), ...packageFiles(join(root, "dist"), /^types$/)].map((path) => ({ path }));
+  const own = [join(root, "package.json"), ...packageFiles(join(root, "dist"), /^(?:types|page)$/)].map((path) => ({
+    path,
+  }));
   return new Parcel("Tutti", [...own, ...packageItems(packageTree(packages), NEVER_LOADED)]);
 }
 

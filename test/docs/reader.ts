@@ -74,6 +74,11 @@ export function expectShown(printed: string, shown: string, varies = false) {
   if (!new RegExp(`^${pieces.join("(?:.*\\n)*")}$`).test(actual)) expect(printed.trim()).toBe(shown.trim());
 }
 
+/** A server never exits, so it has succeeded when it prints its link. */
+function untilItsLink(line: string) {
+  return `sh -c 'echo $$; exec "$@"' sh ${line} | { read pid; grep -m 1 '#token=' && kill $pid; }`;
+}
+
 class Reader {
   readonly #place: Place;
 
@@ -137,7 +142,8 @@ class Reader {
   async #type(line: string, wantedStatus = 0) {
     await this.#provide(line);
     const { execute = ([file, ...words], place) => startProcess(file, words, place).result } = this.setting;
-    const { status, stdout, stderr } = await execute(["sh", "-c", this.#localized(line)], this.#place);
+    const typed = line.startsWith("tutti serve") ? untilItsLink(line) : line;
+    const { status, stdout, stderr } = await execute(["sh", "-c", this.#localized(typed)], this.#place);
     expect(status, `${line}\n${stdout}${stderr}`).toBe(wantedStatus);
     return stdout + stderr;
   }

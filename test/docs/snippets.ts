@@ -11,6 +11,7 @@ export const NEEDS = {
   clone: { sign: /^npm /m, test: "test/system/install.test.ts" },
   hbase: { sign: /hbase(?:\+https)?:\/\//, test: "test/hbase/hbase.test.ts" },
   postgres: { sign: /postgres:\/\//, test: "test/system/databases.test.ts" },
+  server: { sign: /\$SERVER\b/, test: "test/system/serve.test.ts" },
   // Timing runs are here because they are slow.
   cluster: {
     sign: /\bpc\d|-f hosts|^(?:srun|mpiexec|#SBATCH) |^tutti bench /m,
