@@ -16,6 +16,7 @@ import {
   tutti,
 } from "../frame/index.ts";
 import { type Measurement, measure, type Query } from "./ptree/resident.ts";
+import { timeServedQueries } from "./ptree/served.ts";
 import { decisionTable, QUERIES, salesTable } from "./ptree/tables.ts";
 
 const SLICES = 8;
@@ -63,6 +64,14 @@ async function residentCounts(bench: Bench, title: string, dataset: string, data
   bench.table(title, ["Microseconds", "2 ranks", "1 rank", "DuckDB", "Ratio"], rows);
 }
 
+async function servedCounts(bench: Bench, title: string, dataset: string, database: string): Promise<void> {
+  const queries: Query[] = Object.values(QUERIES);
+  const ours = await timeServedQueries(dataset, queries);
+  const peer = await peerTimes("duckdb", python("ptree_duckdb.py", "resident", database, JSON.stringify(queries)));
+  const rows = Object.keys(QUERIES).map((name, at) => row(name, [ours[at]], peer[at]));
+  bench.table(title, ["Microseconds", "Over HTTP", "DuckDB's query alone", "Ratio"], rows);
+}
+
 function randomSlices(rows: number, kind: string): Promise<string> {
   return cached(`slices-${rows}-${kind.replace(/\W+/g, "-")}.bin`, async (draft) => {
     const random = seededRandom(kind);
@@ -103,10 +112,13 @@ export default async function (bench: Bench): Promise<void> {
       ? ""
       : cached(`sales-${rows}.duckdb`, async (draft) => runCommand(duckdb("load", draft, await sales()).command));
 
-  const resident = `Counts on ${rows} resident rows`;
-  if (bench.matches(resident)) {
+  for (const [title, time] of [
+    [`Counts on ${rows} resident rows`, residentCounts],
+    [`Counts on ${rows} rows through tutti serve`, servedCounts],
+  ] as const) {
+    if (!bench.matches(title)) continue;
     const inputs = [await captured(await sales()), await database()] as const;
-    if (bench.wants(resident)) await residentCounts(bench, resident, ...inputs);
+    if (bench.wants(title)) await time(bench, title, ...inputs);
   }
 
   const and = `The AND of ${SLICES} slices of ${rows} bits, and its count`;

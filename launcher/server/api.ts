@@ -5,7 +5,7 @@ import type { Datasets } from "./datasets.ts";
 import type { Guard } from "./guard.ts";
 import type { JobBook } from "./job-book.ts";
 import type { Orders } from "./orders.ts";
-import { Refusal } from "./refusal.ts";
+import type { Refusal } from "./refusal.ts";
 import type { Offer, Values } from "./types.ts";
 import type { Uploads } from "./uploads.ts";
 import type { Performance, Workforce } from "./workforce.ts";

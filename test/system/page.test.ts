@@ -204,7 +204,7 @@ describe.skipIf(!chromiumPath)("the page", () => {
       "--id",
       "name",
     );
-    expect(await page.locator(".chart [aria-label=line] path").count()).toBe(10);
+    expect(await page.locator(".chart [aria-label=line]:not([stroke-dasharray]) path").count()).toBe(10);
     expect(await page.getByRole("row").nth(1).innerText()).toContain(top[0].id);
     await look("tkd");
 

@@ -54,6 +54,7 @@ function chartOf(leaders: readonly Leader[], wholeAxes: readonly AxisReport[]): 
     .reverse()
     .flat();
   const gaps = points.filter(({ y }) => Number.isNaN(y));
+  const known = points.filter(({ y }) => !Number.isNaN(y));
   const colour = ({ place }: { place: number }): string => colourOf(place);
   const x = (_: unknown, at: number): number => at;
   const end = (isBest: boolean) => (axis: AxisReport) =>
@@ -71,6 +72,7 @@ function chartOf(leaders: readonly Leader[], wholeAxes: readonly AxisReport[]): 
       text(axes, { x, y: 1, dy: -32, text: "name", fontWeight: 600, ...short }),
       text(axes, { x, y: 1, dy: -14, text: end(true), fillOpacity: 0.7, ...short }),
       text(axes, { x, y: 0, dy: 13, text: end(false), fillOpacity: 0.7, ...short }),
+      line(known, { x: "x", y: "y", z: "place", stroke: colour, strokeDasharray: "3 4" }),
       line(points, { x: "x", y: "y", z: "place", stroke: colour, strokeWidth: 2, strokeOpacity: 0.8 }),
       dot(points, { x: "x", y: "y", fill: colour, r: 3.5 }),
       dot(gaps, { x: ({ x, place }) => x + (0.4 * place) / leaders.length - 0.2, y: GAP_HEIGHT, stroke: colour }),
@@ -96,7 +98,7 @@ export function Leaders({ objects, dimensions, pruned, top, axes: allAxes, expla
       />
       <Chart label="Parallel coordinates" leastWidth={AXIS_WIDTH * axes.length} options={chartOf(leaders, axes)} />
       <p class="note">
-        Better is up.{hasGaps && " A ring below an axis is a gap."}
+        Better is up.{hasGaps && " A ring below an axis is a gap, which a dashed line passes over."}
         {top.length > leaders.length && ` These are the first ${leaders.length}.`}
         {dimensions > axes.length && ` Only ${axes.length} dimensions are drawn.`}
       </p>
