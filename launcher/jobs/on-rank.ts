@@ -6,7 +6,7 @@ import type { OptionValue } from "../options.ts";
 import type { RankContext } from "../rank/context.ts";
 import { jobs } from "./index.ts";
 import { inputOptions, type Job, type JobContext, pathsOf, type TableSettings } from "./job.ts";
-import type { ServedJob } from "./served.ts";
+import type { ServedJob, ServedRequest } from "./served.ts";
 
 export interface JobRequest {
   /** As in the list of jobs. */
@@ -51,7 +51,7 @@ export async function runJob(
   return comm.rank === 0 ? summary : undefined;
 }
 
-export async function serveJob(comm: Communicator, request: JobRequest, context: RankContext): Promise<ServedJob> {
+export async function serveJob(comm: Communicator, request: ServedRequest, context: RankContext): Promise<ServedJob> {
   return (await import("./served.ts")).serveJob(comm, request, context);
 }
 

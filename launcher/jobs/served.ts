@@ -10,6 +10,11 @@ import { type JobRequest, runJob } from "./on-rank.ts";
 const LONGEST_LIST = 10_000;
 const LONGEST_TEXT = 100_000;
 
+export interface ServedRequest extends JobRequest {
+  /** Whether anybody follows its progress. A report wakes the server, which a quick count would feel. */
+  readonly watched: boolean;
+}
+
 export interface Answer {
   /** As `--json` prints it. */
   readonly json: string;
@@ -40,8 +45,8 @@ async function answerOf({ name, options }: JobRequest, summary: object): Promise
   return { json, text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}\n...` : text, abridged };
 }
 
-export async function serveJob(comm: Communicator, request: JobRequest, context: RankContext): Promise<ServedJob> {
-  context.progress("starting", 0);
+export async function serveJob(comm: Communicator, request: ServedRequest, context: RankContext): Promise<ServedJob> {
+  if (request.watched) context.progress("starting", 0);
   const before = totalsOf(comm);
   const summary = await runJob(comm, request, context);
   const after = totalsOf(comm);

@@ -55,7 +55,7 @@ export class Workforce {
       if (version) resident[path] = version;
     }
     try {
-      const request = { name: submission.command, options, resident };
+      const request = { name: submission.command, options, resident, watched: settings.onProgress !== undefined };
       const results = await this.ranks.run("serveJob", request, { ...settings, files: files.map(({ path }) => path) });
       const load = loadsOf(results.map(({ work }) => work));
       this.totals = load.map(({ computeSeconds, waitSeconds, bytesSent }, rank) => {
