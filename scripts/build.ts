@@ -9,4 +9,4 @@ await rm("dist", { recursive: true, force: true });
 await compileKernels();
 await generateParsers();
 await Promise.all([bundle(), bundlePage()]);
-process.exitCode = spawnSync("tsc", ["--noCheck"], { stdio: "inherit" }).status ?? 1;
+process.exitCode = spawnSync("tsc", ["--project", "scripts/tsconfig.types.json"], { stdio: "inherit" }).status ?? 1;

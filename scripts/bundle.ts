@@ -32,12 +32,14 @@ const standalone: Record<string, string> = {
   "doctor-measure": "launcher/doctor/measure.ts",
 };
 
-// Bundled packages load with the runtime, and so from stored bytecode. Others are required when they are needed.
-const { dependencies, optionalDependencies, bundleDependencies } = JSON.parse(await readFile("package.json", "utf8"));
+/** Loaded with the runtime, and so from stored bytecode. Other packages are required when they are needed. */
+const INLINED_PACKAGES = ["commander", "shlex"];
+
+const { dependencies, optionalDependencies } = JSON.parse(await readFile("package.json", "utf8"));
 const common = {
   bundle: true,
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
-    (name) => !bundleDependencies.includes(name),
+    (name) => !INLINED_PACKAGES.includes(name),
   ),
   platform: "node",
   target: "node20",

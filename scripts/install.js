@@ -8,7 +8,7 @@ const { name, dependencies, devDependencies } = JSON.parse(readFileSync("package
 /**
  * To install from git, npm runs `npm install` in a temporary clone. Under `--global` that inherits the option, so it
  * fetches no dependencies, and puts a link to the doomed clone where the package is about to be unpacked. This puts a
- * folder back. Nothing else is being unpacked there meanwhile, as npm takes packages with `bundleDependencies` first.
+ * folder back. docs/architecture.md says what package.json must do for it.
  */
 function undoGlobalLink() {
   const { _PACOTE_NO_PREPARE_: isGitInstall, npm_config_global_prefix: prefix = "" } = process.env;

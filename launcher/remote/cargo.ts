@@ -32,6 +32,7 @@ const LAUNCHER_ONLY = new Set([
   "@observablehq/plot",
   "cli-progress",
   "commander",
+  "cpu-features",
   "esbuild",
   "express",
   "libsql",

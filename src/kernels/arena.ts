@@ -15,6 +15,7 @@ export class Kernel<Exports> {
 
   constructor(private readonly base64: string) {}
 
+  /** @internal Node's types have no `WebAssembly`. */
   instantiate(memory: WebAssembly.Memory): Exports {
     this.module ??= new WebAssembly.Module(Buffer.from(this.base64, "base64"));
     return new WebAssembly.Instance(this.module, { env: { memory } }).exports as Exports;

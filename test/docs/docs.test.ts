@@ -36,7 +36,7 @@ test("every block is run by some test, or is a file that another one uses, or is
 
 test("the TypeScript snippets pass a strict type check", async () => {
   installIn(folder.path);
-  const compilerOptions = { strict: true, noEmit: true, module: "nodenext", skipLibCheck: true, types: ["node"] };
+  const compilerOptions = { strict: true, noEmit: true, module: "nodenext", lib: ["es2023"], types: ["node"] };
   const project = folder.write("types/tsconfig.json", JSON.stringify({ compilerOptions }));
   for (const { kind, name, where, text } of snippets) {
     const page = where.replace(/:\d+$/, "");

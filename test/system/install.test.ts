@@ -12,7 +12,8 @@ import { skipping } from "../support/sshd.ts";
 
 const NEWEST_NODE = "node@26";
 const NOBODY = 65534;
-const BUILD_TOOLS = /(?:^|-)(?:cc|gcc|[cg]\+\+|cpp|clang|[cg]?make|ninja|ld|as)\b|^python/;
+const BUILD_TOOLS = /(?:^|-)(?:cc|gcc|[cg]\+\+|cpp|clang|[cg]?make|ninja|ld|as)(?:-|$)|^python/;
+const COMMIT = "git -c user.name=test -c user.email=test@localhost commit -qm All";
 const MINUTES = 60_000;
 
 const { path: home, write } = useFolder();
@@ -79,8 +80,7 @@ describe.skipIf(skipping("the install tests", whyNoCluster()))("a user", { timeo
 
   beforeAll(async () => {
     makeHome();
-    const commit = "git -c user.name=test -c user.email=test@localhost commit -qm All";
-    await type(`git init -q && git add . && ${commit} && git clean -qdfx && git clone -q . ../clone`, at("tutti"));
+    await type(`git init -q && git add . && ${COMMIT} && git clean -qdfx && git clone -q . ../clone`, at("tutti"));
     cluster = await TestCluster.start({ hosts: 2 });
     cpSync(join(cluster.home("desk"), ".ssh"), at(".ssh"), { recursive: true });
     const keys = `IdentityFile ${at(".ssh/id_ed25519")}\nUserKnownHostsFile ${at(".ssh/known_hosts")}`;
@@ -116,14 +116,16 @@ describe.skipIf(skipping("the install tests", whyNoCluster()))("a user", { timeo
     });
     expect(await type("tutti --version")).toBe(`${manifest.version}\n`);
     await type("npm uninstall --global tutti");
+    // The kernels have now been compiled from nothing. That is slow, so installs from git find them up to date.
+    await type(`cp -r ../clone/src/kernels/compiled src/kernels && git add -f src && ${COMMIT}`, at("tutti"));
   });
 
   test("packs a tarball that has a licence, and no tests, benchmarks or data", async () => {
     await type("npm pack --pack-destination ..", at("clone"));
+    expect(await type("git status --porcelain", at("clone"))).toBe("");
     const files = (await type(`tar -tf ${sources["a tarball"]}`)).trim().replaceAll("package/", "").split("\n");
     expect(files).toEqual(expect.arrayContaining(["LICENSE", "README.md", "dist/tutti.cjs"]));
-    const belongs =
-      /^(?:LICENSE|package\.json|\w+\.md|(?:hostfiles|node_modules)\/.*|dist\/.*\.(?:c?js|d\.ts|html|css|svg))$/;
+    const belongs = /^(?:LICENSE|package\.json|\w+\.md|hostfiles\/.*|dist\/.*\.(?:c?js|d\.ts|html|css|svg|txt))$/;
     expect(files.filter((name) => !belongs.test(name) || /^dist\/types\/(?!src|launcher)/.test(name))).toEqual([]);
   });
 
