@@ -1,4 +1,5 @@
 import { CommanderError } from "commander";
+import { awaitPlatform } from "../../src/control/drain-guard.ts";
 import { isInputError } from "../../src/control/error-report.ts";
 import { TuttiError } from "../../src/control/errors.ts";
 import { Interruption, JobError } from "../session/job-error.ts";
@@ -31,7 +32,7 @@ function onStandstill(): void {
 export async function main(): Promise<void> {
   process.stdout.on("error", onOutputError);
   process.stderr.on("error", () => {});
-  process.once("beforeExit", onStandstill);
+  process.once("beforeExit", onStandstill).on("exit", awaitPlatform);
   try {
     const { command, options } = await parseCommandLine(process.argv.slice(2));
     catchSignals(true);
@@ -41,4 +42,5 @@ export async function main(): Promise<void> {
     process.exitCode ||= explain(error);
   }
   process.off("beforeExit", onStandstill);
+  awaitPlatform();
 }

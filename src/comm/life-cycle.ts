@@ -1,3 +1,4 @@
+import { DrainGuard } from "../control/drain-guard.ts";
 import type { RankStatus } from "../control/status.ts";
 import type { Supervised, Supervisor } from "../control/supervisor.ts";
 import { Linger } from "./linger.ts";
@@ -13,12 +14,15 @@ export class LifeCycle implements Supervised {
   readonly #world: World;
   readonly #supervisor: Supervisor;
   readonly #hold = new Linger();
+  readonly #guard: DrainGuard;
   readonly #afterJob = new Linger();
   #resident = false;
 
   constructor(world: World, supervisor: Supervisor) {
     this.#world = world;
     this.#supervisor = supervisor;
+    // Both linger anyway. A blocked rank's ZeroMQ sockets let go of the loop for only a moment, which must be seen.
+    this.#guard = new DrainGuard(() => this.#resident || world.isBlocked());
     process.on("beforeExit", this.#onIdle);
     supervisor.supervise(this);
   }
@@ -45,6 +49,7 @@ export class LifeCycle implements Supervised {
 
   close(): void {
     process.off("beforeExit", this.#onIdle);
+    this.#guard.stop();
     this.#release();
     try {
       this.#world.close();

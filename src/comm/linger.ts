@@ -3,8 +3,8 @@ import { IDLE_REPORT_MS } from "../control/census.ts";
 /**
  * Keeps the event loop from running dry straight after work.
  *
- * Before `beforeExit`, Node blocks until V8's compiler threads are done. That delays a rank that should be waking, and
- * Node 20 hangs for good if one of those threads needs a garbage collection meanwhile. A little later they have finished.
+ * Before `beforeExit`, Node blocks until V8's compiler threads are done, which delays a rank that should be waking and
+ * can hang it (see `DrainGuard`). A little later they have finished.
  */
 export class Linger {
   private timer: NodeJS.Timeout | undefined;

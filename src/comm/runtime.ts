@@ -57,6 +57,7 @@ export class Runtime implements Observer {
   private arrivalListener: (() => void) | undefined;
   private readonly linger = new Linger();
   private failed = false;
+  blocked = false;
   closed = false;
 
   constructor(
@@ -111,13 +112,15 @@ export class Runtime implements Observer {
   }
 
   onWake(): void {
+    this.blocked = false;
     const listener = this.arrivalListener;
     this.arrivalListener = undefined;
     listener?.();
   }
 
   onRest(): void {
-    if (this.messenger.progress.isWaiting) this.linger.start();
+    this.blocked = this.messenger.progress.isWaiting;
+    if (this.blocked) this.linger.start();
     else this.linger.stop();
     this.auditOldest();
     if (this.endings.size === 0) return;

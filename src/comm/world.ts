@@ -19,6 +19,8 @@ export interface World {
   readonly comm: Communicator;
   /** Whether a call is pending. */
   isWaiting(): boolean;
+  /** Whether a call is pending, and the rank has gone to sleep on it. */
+  isBlocked(): boolean;
   status(): RankStatus;
   /** Calls `listener` once, when the idle rank next has something to do: a frame, a call or an aborted call. */
   onArrival(listener: () => void): void;
@@ -77,6 +79,7 @@ function worldOf(runtime: Runtime): World {
   return {
     comm: new Communicator(runtime, new Group([...hosts.keys()], rank, hosts), CommunicatorContext.world()),
     isWaiting: () => runtime.messenger.progress.isWaiting,
+    isBlocked: () => runtime.blocked,
     status: () => runtime.status(),
     onArrival: (listener) => runtime.onArrival(listener),
     peerEnded: (peer, sent, taken) => runtime.peerEnded(peer, sent, taken),

@@ -1,5 +1,5 @@
 // Short jobs, each with a temporary folder of its own, so that a test can tell what one has left behind.
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { type CommandOptions, startTutti, useFolder } from "../support/index.ts";
@@ -35,7 +35,13 @@ export function useJobs() {
     return { ...job, leftovers, leavesNothing };
   }
 
-  return { folder, start, run: (...args: Parameters<typeof start>) => start(...args).result };
+  // A host that is remote as far as the launcher knows: its "login" is a shell on this machine.
+  const rsh = folder.write("rsh", '#!/bin/sh\nshift\nexec sh -c "$*"\n');
+  chmodSync(rsh, 0o755);
+  const remote = { host: "far:2", rsh, remoteCache: join(folder.path, "far") };
+  const farAway = `-H far:2 --rsh ${rsh} --remote-cache ${remote.remoteCache}`;
+
+  return { folder, remote, farAway, start, run: (...args: Parameters<typeof start>) => start(...args).result };
 }
 
 export function sortedLines(text: string) {

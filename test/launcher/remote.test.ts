@@ -1,16 +1,11 @@
-// A host that is remote as far as the launcher knows: its "login" is a shell on this machine.
 import { randomBytes } from "node:crypto";
-import { chmodSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { tutti, useFolder, useRanks } from "../support/index.ts";
 import { JOIN, useJobs } from "./jobs.ts";
 
-const { folder, run, start } = useJobs();
-const rsh = folder.write("rsh", '#!/bin/sh\nshift\nexec sh -c "$*"\n');
-chmodSync(rsh, 0o755);
-const remote = { host: "far:2", rsh, remoteCache: join(folder.path, "far") };
-const words = `-H far:2 --rsh ${rsh} --remote-cache ${remote.remoteCache}`;
+const { folder, remote, farAway: words, run, start } = useJobs();
 
 describe("ranks on another host", () => {
   const ranks = useRanks(new URL("resident-jobs.ts", import.meta.url), 2, remote);
