@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { isInputError, reviveError } from "../../src/control/error-report.ts";
 import { type ErrorCode, InputError, TuttiError } from "../../src/control/errors.ts";
 import type { ErrorReport } from "../../src/control/protocol.ts";
-import { nameRank } from "../../src/control/rank-report.ts";
+import { describeFault, nameRank } from "../../src/control/rank-report.ts";
 
 interface Details extends ErrorOptions {
   readonly status?: number;
@@ -59,7 +59,9 @@ export class Blame {
   /** The runtime has found something that the program may not catch. */
   fault(rank: number, error: ErrorReport): TuttiError {
     if (!error.code?.startsWith("ERR_TUTTI_")) return this.threw(rank, error);
-    return this.#error(error.code as ErrorCode, rank, `cannot go on: ${error.message}`);
+    const message = describeFault(rank, this.hosts, error.message);
+    if (isInputError(error)) return new InputError(message);
+    return new JobError(error.code as ErrorCode, message, { rank, host: this.hosts[rank] });
   }
 
   aborted(rank: number, status: number): JobError {

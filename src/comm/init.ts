@@ -1,4 +1,5 @@
 import { Alone } from "../control/alone.ts";
+import { TuttiError } from "../control/errors.ts";
 import { startedThroughPmi } from "../control/schedulers/detect.ts";
 import type { Supervisor } from "../control/supervisor.ts";
 import type { Communicator } from "./communicator.ts";
@@ -35,9 +36,16 @@ async function findSupervisor(): Promise<Supervisor> {
 }
 
 async function open(appointed: Supervisor | undefined): Promise<Membership> {
-  const supervisor = appointed ?? (await findSupervisor());
-  const world = await openWorld(supervisor);
-  return { comm: world.comm, lifeCycle: new LifeCycle(world, supervisor) };
+  let supervisor = appointed;
+  try {
+    supervisor ??= await findSupervisor();
+    const world = await openWorld(supervisor);
+    return { comm: world.comm, lifeCycle: new LifeCycle(world, supervisor) };
+  } catch (error) {
+    // The other ranks wait for this one, so there is nothing to catch it for.
+    if (error instanceof TuttiError) (supervisor ?? new Alone()).fail(error);
+    throw error;
+  }
 }
 
 export function join(): Promise<Membership> {
@@ -49,6 +57,7 @@ export function join(): Promise<Membership> {
 /**
  * Joins the job and gives the communicator of all its ranks. Under plain `node` that is a world of one.
  * Every call gives the same communicator. A rank finalizes by itself when its program ends.
+ * If the ranks cannot be joined, the job ends with a message that says why.
  */
 export async function init(): Promise<Communicator> {
   return (await join()).comm;

@@ -1,6 +1,7 @@
 import { writeSync } from "node:fs";
 import { hostname } from "node:os";
 import { Census } from "./census.ts";
+import { isInputError } from "./error-report.ts";
 import type { NetworkSettings } from "./network.ts";
 import { describeIdle, stuckError } from "./rank-report.ts";
 import type { IdleReport, Supervised, Supervisor } from "./supervisor.ts";
@@ -19,7 +20,7 @@ export class Alone implements Supervisor {
 
   fail(error: Error): void {
     writeSync(2, `tutti: ${error.message}\n`);
-    this.abort(1);
+    this.abort(isInputError(error) ? 2 : 1);
   }
 
   abort(code: number): never {

@@ -8,6 +8,12 @@ export function nameRank(rank: number, hosts: readonly string[]): string {
   return `rank ${rank} on ${hosts[rank]}`;
 }
 
+/** What a rank's runtime has found, with the rank's name unless the message starts with it. */
+export function describeFault(rank: number, hosts: readonly string[], message: string): string {
+  const name = nameRank(rank, hosts);
+  return message.startsWith(`${name} `) ? message : `${name} cannot go on: ${message}`;
+}
+
 /** `0-2, 5` */
 export function listRanks(ranks: readonly number[]): string {
   const runs: [number, number][] = [];

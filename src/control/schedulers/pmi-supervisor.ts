@@ -9,7 +9,7 @@ import { Census, IDLE_REPORT_MS, type Verdict } from "../census.ts";
 import { isInputError, onFatalError, reportError } from "../error-report.ts";
 import { InputError } from "../errors.ts";
 import { type NetworkSettings, parsePortRange } from "../network.ts";
-import { describeIdle, nameRank, stuckError } from "../rank-report.ts";
+import { describeFault, describeIdle, nameRank, stuckError } from "../rank-report.ts";
 import type { IdleReport, Supervised, Supervisor } from "../supervisor.ts";
 import { ALONE } from "./detect.ts";
 import { blockFor, PmiClient } from "./pmi.ts";
@@ -106,7 +106,7 @@ class PmiSupervisor implements Supervisor {
   }
 
   fail(error: Error): void {
-    this.#end(1, `${this.#name} failed: ${error.message}`);
+    this.#end(isInputError(error) ? 2 : 1, describeFault(this.rank, this.hosts, error.message));
   }
 
   abort(code: number): never {
