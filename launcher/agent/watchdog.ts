@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
 
 // The shell waits for the end of its input, however that comes, and then clears the host. It costs a millisecond to
 // start, where another Node would cost thirty. Its arguments are a folder and a job. Its last line of input counts:
-// the process groups that are alive, or "success".
+// the process groups that are alive, or "success". Slurm and systemd signal every process of a job, this one too.
 const SCRIPT = `
+trap "" HUP INT TERM
 while read -r line; do state=$line; done
 if [ "$state" != success ]; then
   for group in $state; do kill -s KILL -- "-$group"; done
@@ -68,5 +69,7 @@ export class Watchdog {
   async clear(success: boolean): Promise<void> {
     this.#input.end(success ? "success\n" : "");
     await this.#done;
+    // In case somebody has killed the shell.
+    if (existsSync(this.folder)) rmSync(this.folder, { recursive: true, force: true });
   }
 }

@@ -10,6 +10,9 @@ export interface Allocation {
   readonly openShell?: OpenShell;
 }
 
+/** srun takes these as options. They are meant for the user's own steps, and would garble or divert the agent's streams. */
+const DISTURBING_VARIABLES = ["SLURM_LABELIO", "SLURM_STDINMODE", "SLURM_STDOUTMODE", "SLURM_STDERRMODE"];
+
 /** Call it where `inAllocation` holds. */
 export async function readAllocation(env: NodeJS.ProcessEnv): Promise<Allocation> {
   if (env.SLURM_JOB_NODELIST) return slurmAllocation(env);
@@ -33,7 +36,8 @@ function slurmAllocation(env: NodeJS.ProcessEnv): Allocation {
     if (!names.includes(name)) {
       throw new InputError(`${name} is not in this Slurm allocation (${env.SLURM_JOB_NODELIST}).`);
     }
-    return commandShell([...srun(name, cpus[names.indexOf(name)]!), "sh"], signal);
+    const harmless = Object.entries(env).filter(([variable]) => !DISTURBING_VARIABLES.includes(variable));
+    return commandShell([...srun(name, cpus[names.indexOf(name)]!), "sh"], signal, Object.fromEntries(harmless));
   };
   return { entries, openShell };
 }

@@ -44,6 +44,9 @@ export class KnownHost {
 
   /** Why the host must be refused and how to mend that, or `undefined` if the key is good. */
   objection(key: Buffer, sshCommand: string): string | undefined {
+    if (this.settings.revokedHostKeys !== undefined) {
+      return "your ssh config has RevokedHostKeys, which the built-in client cannot check. Add: --rsh ssh";
+    }
     const base64 = key.toString("base64");
     const fingerprint = `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
     const same = this.everyKey.filter((known) => known.base64 === base64);
@@ -69,12 +72,17 @@ Somebody may be intercepting the connection. If you know that the host was reins
   }
 
   #remember(key: Buffer): void {
-    const [file] = this.settings.knownHostsFiles;
+    const file = this.settings.ownKnownHostsFile;
+    if (file === undefined) return;
     const name = this.settings.hashesKnownHosts ? hashName(this.#name, randomBytes(20)) : this.#name;
     const type = key.toString("latin1", 4, 4 + key.readUInt32BE(0));
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    // The file may lack its last line break.
-    appendFileSync(file, `\n${name} ${type} ${key.toString("base64")}\n`);
+    try {
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      // The file may lack its last line break.
+      appendFileSync(file, `\n${name} ${type} ${key.toString("base64")}\n`);
+    } catch {
+      // Like ssh, go on with a key that cannot be recorded.
+    }
   }
 }
 

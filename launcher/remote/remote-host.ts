@@ -208,7 +208,8 @@ Check that it is switched on and connected, and that no firewall drops ssh. For 
   #noNode(oldVersion: string): TuttiError {
     const { remoteNode } = this.settings;
     const found = oldVersion ? `its Node is ${oldVersion}` : `${remoteNode ?? "Node"} was not found`;
-    const mend = "Install Node 20 or later there, or say where it is with --remote-node PATH.";
+    const mend =
+      "Install Node there (20.19 or a later 20, or 22.12 or later), or say where it is with --remote-node PATH.";
     return new TuttiError("ERR_TUTTI_NO_NODE", `${found}. ${mend}`);
   }
 }

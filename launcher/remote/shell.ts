@@ -21,8 +21,12 @@ export interface Shell {
 export type OpenShell = (login: Login, signal: AbortSignal) => Promise<Shell>;
 
 /** The shell behind a local command such as `ssh pc2 sh`. */
-export function commandShell([command, ...words]: readonly string[], signal: AbortSignal): Shell {
-  const child = spawn(command, words, { signal });
+export function commandShell(
+  [command, ...words]: readonly string[],
+  signal: AbortSignal,
+  env?: NodeJS.ProcessEnv,
+): Shell {
+  const child = spawn(command, words, { signal, env });
   const ended = new Promise<string>((resolve) => {
     child.on("error", (error) => resolve(`${command} could not be run (${error.message})`));
     child.on("exit", (status, killer) => resolve(describeExit(command, status, killer)));

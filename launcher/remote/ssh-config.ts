@@ -13,6 +13,9 @@ export interface SshSettings {
   readonly agentSocket?: string;
   /** The user's files first. */
   readonly knownHostsFiles: readonly string[];
+  /** Where new hosts are recorded. */
+  readonly ownKnownHostsFile?: string;
+  readonly revokedHostKeys?: string;
   readonly hostKeyAlias?: string;
   /** `StrictHostKeyChecking` is `accept-new` or `no`. */
   readonly acceptsNewHosts: boolean;
@@ -52,6 +55,7 @@ export async function readSshSettings(words: readonly string[], signal: AbortSig
   const fill = (text: string): string => text.replace(/%(.)/g, (token, letter) => tokens[letter] ?? token);
   const path = (text: string): string =>
     fill(text.replace(/^~(?=\/)/, "%d")).replace(/\$\{?(\w+)\}?/g, (_, name) => process.env[name] ?? "");
+  const paths = (key: string): string[] => (one(key)?.split(/ (?=[/~%])/) ?? []).map(path);
 
   const agent = all("identityagent")[0] ?? "SSH_AUTH_SOCK";
   const proxyCommand = one("proxycommand");
@@ -62,9 +66,9 @@ export async function readSshSettings(words: readonly string[], signal: AbortSig
     identityFiles: all("identityfile").map(path),
     identitiesOnly: one("identitiesonly") === "yes",
     agentSocket: agent === "none" ? undefined : path(agent.replace(/^SSH_AUTH_SOCK$/, "$$$&")) || undefined,
-    knownHostsFiles: ["userknownhostsfile", "globalknownhostsfile"]
-      .flatMap((key) => one(key)?.split(/ (?=[/~%])/) ?? [])
-      .map(path),
+    knownHostsFiles: [...paths("userknownhostsfile"), ...paths("globalknownhostsfile")],
+    ownKnownHostsFile: paths("userknownhostsfile")[0],
+    revokedHostKeys: one("revokedhostkeys"),
     hostKeyAlias: one("hostkeyalias"),
     acceptsNewHosts: ["accept-new", "false"].includes(one("stricthostkeychecking")!),
     hashesKnownHosts: one("hashknownhosts") === "yes",

@@ -74,6 +74,7 @@ async function authenticate(
   const [known, { attempts, locked }] = await Promise.all([KnownHost.read(settings), readIdentities(settings)]);
   const client = new ssh2.Client();
   const preferred = HOST_KEY_ALGORITHMS.filter((algorithm) => known.algorithms.includes(algorithm));
+  let accepted: Buffer | undefined;
   return new Promise((resolve, reject) => {
     const fail = (error: Error & { level?: string; code?: unknown }): void => {
       // A dead agent is no reason to stop: the key files come next.
@@ -96,8 +97,11 @@ async function authenticate(
       algorithms: { serverHostKey: [...new Set([...preferred, ...HOST_KEY_ALGORITHMS])] },
       // This must stay synchronous: ssh2 takes a promise for a yes.
       hostVerifier: (key: Buffer): boolean => {
+        // It is asked again whenever the session's keys are renewed.
+        if (accepted) return key.equals(accepted);
         const objection = known.objection(key, shellJoin(["ssh", ...words]));
         if (objection !== undefined) reject(new TuttiError("ERR_TUTTI_HOST_KEY", objection));
+        else accepted = Buffer.from(key);
         return objection === undefined;
       },
     });

@@ -20,6 +20,10 @@ const USUAL_PLACES = [
   "/usr/local/bin/node /opt/homebrew/bin/node /opt/node*/bin/node /snap/bin/node",
 ];
 
+/** The `engines` of package.json, as shell patterns. */
+const SUPPORTED_VERSIONS =
+  "v20.19.* | v20.[2-9][0-9].* | v22.1[2-9].* | v22.[2-9][0-9].* | v2[3-9].* | v[3-9][0-9].* | v[1-9][0-9][0-9].*";
+
 /** The POSIX shell script that finds Node on a host and hands it the starter. */
 export function startScript(orders: Omit<StarterOrders, "cache">, { remoteNode, remoteCache }: RemotePaths): string {
   const program = `(${starter})({ ...${JSON.stringify(orders)}, cache: process.argv[1] }, require, (url) => import(url))`;
@@ -35,7 +39,7 @@ nvm=\${NVM_DIR:-$HOME/.nvm}/versions/node data=\${XDG_DATA_HOME:-$HOME/.local/sh
 try() {
   version=$("$1" -v 2>/dev/null </dev/null)
   case $version in
-    v[2-9][0-9].* | v[1-9][0-9][0-9].*)
+    ${SUPPORTED_VERSIONS})
       case $1 in /*) PATH=\${1%/*}:$PATH ;; esac
       exec "$1" -e ${quote(program)} ${cache}/parcels-1 3<&0 ;;
     v*) old=$version ;;

@@ -2,6 +2,8 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 
+const SENTINEL = 'trap "" HUP INT TERM; read -r _; exec rm -f -- "$1"';
+
 let jobFolder: string | undefined;
 
 /** A rank's watchdog removes whatever the links named `draft-*` in this folder point to. */
@@ -17,7 +19,7 @@ export async function guardDraft(draft: string): Promise<() => void> {
     return () => rmSync(link, { force: true });
   }
   const { spawn } = await import("node:child_process");
-  const shell = spawn("/bin/sh", ["-c", 'read -r _; exec rm -f -- "$1"', "tutti-watchdog", draft], {
+  const shell = spawn("/bin/sh", ["-c", SENTINEL, "tutti-watchdog", draft], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });

@@ -111,6 +111,8 @@ describe.skipIf(skipping("the tests of ssh logins", whyNoSshd()))("ssh", () => {
     test("that are revoked are refused", async () => {
       known(`${spelled()} ${sshd.hostKeys.ed25519}`, `@revoked * ${sshd.hostKeys.ed25519}`);
       expect((await refusal(logIn())).message).toMatch(/is revoked \(.*line 2\)/);
+      known(`${spelled()} ${sshd.hostKeys.ed25519}`);
+      expect((await refusal(logIn([`RevokedHostKeys ${at("host_ed25519.pub")}`]))).message).toContain("--rsh ssh");
     });
 
     test("are learnt under accept-new, in a form that ssh reads", async () => {
@@ -119,6 +121,13 @@ describe.skipIf(skipping("the tests of ssh logins", whyNoSshd()))("ssh", () => {
       const found = execFileSync("ssh-keygen", ["-F", spelled(), "-f", at("known_hosts")], { encoding: "utf8" });
       expect(found).toMatch(/^\|1\|/m);
       expect(found).toContain(sshd.hostKeys.ed25519);
+    });
+
+    test.each(["none", "/dev/null/known"])("are not recorded anywhere if the user's file is %s", async (file) => {
+      known();
+      const files = [`UserKnownHostsFile ${file}`, `GlobalKnownHostsFile ${at("known_hosts")}`];
+      expect(await logIn(["StrictHostKeyChecking accept-new", ...files])).toEqual(loggedIn);
+      expect(readFileSync(at("known_hosts"), "utf8")).toBe("\n");
     });
   });
 
@@ -194,9 +203,9 @@ describe.skipIf(skipping("the tests of ssh logins", whyNoSshd()))("ssh", () => {
     });
 
     test("a Node that is missing or too old is named", async () => {
-      writeFileSync(join(sshd.home, "old node"), "#!/bin/sh\necho v18.19.0\n", { mode: 0o755 });
+      writeFileSync(join(sshd.home, "old node"), "#!/bin/sh\necho v20.18.3\n", { mode: 0o755 });
       const old = await refusal(logIn([], { remoteNode: "~/old node" }));
-      expect(old).toMatchObject({ code: "ERR_TUTTI_NO_NODE", message: expect.stringContaining("is v18.19.0") });
+      expect(old).toMatchObject({ code: "ERR_TUTTI_NO_NODE", message: expect.stringContaining("is v20.18.3") });
       expect((await refusal(logIn([], { remoteNode: "/no/node" }))).message).toContain("/no/node was not found");
     });
   });

@@ -97,6 +97,7 @@ describe.skipIf(obstacle)("schedulers", () => {
   ])("%s is refused", async (_, words, message) => {
     const { status, stdout, stderr } = await slurm.run([...words, "hello"]);
     expect(stderr).toMatch(message);
+    expect(stderr).not.toMatch(/^ +at /m);
     expect(stdout).not.toContain(": 1 1");
     expect(status).not.toBe(0);
   });
@@ -112,6 +113,12 @@ describe.skipIf(obstacle)("schedulers", () => {
     test("takes its hosts from salloc, and starts an agent on each with srun", async () => {
       expect(await inside(PROGRAM, "hello")).toEqual({ status: 0, stdout: FOUR_RANKS, stderr: "" });
       expect((await inside(PROGRAM, "step")).stdout).toBe("pc1 pc1 pc2 pc2\n");
+    });
+
+    test("is not disturbed by variables that are meant for the user's own steps", async () => {
+      const env = { SLURM_LABELIO: "1", SLURM_STDOUTMODE: "/dev/null" };
+      const words = ["salloc", "--quiet", "-N2", "-n4", ...TUTTI, "run", PROGRAM, "hello"];
+      expect(await slurm.run(words, { env })).toEqual({ status: 0, stdout: FOUR_RANKS, stderr: "" });
     });
 
     test("reports a failure inside an allocation, and leaves nothing running", async () => {

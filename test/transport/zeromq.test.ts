@@ -120,7 +120,7 @@ describe.each([
     const socket = new Dealer({ linger: 0, reconnectInterval: -1, sendTimeout: 0, ...options });
     socket.connect(`tcp://127.0.0.1:${port}`);
     await socket.send(ping(0)).catch(() => {});
-    // A login that still waits for its verdict when the doors shut is never answered, and never cut off either.
+    // A login that still waits for its verdict when the doors shut is cut off only by the 30 s limit on logins.
     for (let look = 0; look < 200 && socket.writable && !socket.readable; look++) await sleep(10);
     const answered = socket.readable;
     socket.close();
@@ -150,6 +150,22 @@ describe.each([
       false,
       false,
     ]);
+  });
+
+  test("a stranger who announces a huge login is cut off before it has sent any", async () => {
+    let port = 0;
+    await ranksOn(["a", "b"], { plaintext }, (cards) => {
+      port = cards[1].tcp!.port;
+    });
+    // A ZMTP 3 greeting, and the head of a long command.
+    const bytes = Buffer.alloc(64 + 9);
+    bytes.write(`\xff${"\0".repeat(8)}\x7f\x03\x00${plaintext ? "PLAIN" : "CURVE"}`, "latin1");
+    bytes[64] = 6;
+    bytes.writeBigUInt64BE(2n ** 30n, 65);
+    const stranger = connect(port, "127.0.0.1").on("error", () => {});
+    stranger.resume().write(bytes);
+    // The limit on logins would do it after 30 s.
+    await vi.waitFor(() => expect(stranger.closed).toBe(true), { timeout: 25_000, interval: 10 });
   });
 
   test(`the wire ${plaintext ? "shows" : "hides"} the data`, async () => {

@@ -11,7 +11,7 @@ import { Reader } from "./reader.ts";
 const ENVELOPE_BYTES = 8;
 const OVERHEAD_BYTES = ENVELOPE_BYTES + HEADER_BYTES;
 const FRAME_LIMIT = 128 * 1024;
-const MESSAGE_LIMIT = OVERHEAD_BYTES + FRAME_LIMIT;
+export const MESSAGE_LIMIT = OVERHEAD_BYTES + FRAME_LIMIT;
 /** zeromq.js copies a message up to this size. A longer one is read later, by ZeroMQ's own thread. */
 const COPIED_BYTES = 128;
 const RECEIPTS_PER_WINDOW = 8;

@@ -3,7 +3,7 @@ import { Context, Dealer, Router } from "zeromq";
 import type { Bootstrap } from "../../control/bootstrap.ts";
 import { TuttiError } from "../../control/errors.ts";
 import { type Address, candidates, hostAndPort, localAddresses, survey } from "./addresses.ts";
-import { ping, RECEIPT } from "./link.ts";
+import { MESSAGE_LIMIT, ping, RECEIPT } from "./link.ts";
 import { listenLocally, listenOnTcp } from "./listen.ts";
 import { receiveOrTimeOut } from "./reader.ts";
 import { Doorkeeper, encrypted, plaintext, type Security } from "./security.ts";
@@ -15,6 +15,8 @@ const SILENCE_LIMIT_MS = 10_000;
 
 /** Queues are bounded by the links' windows. With no high-water mark and no timeout, a send is done at the call. */
 const UNQUEUED = { linger: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0, sendTimeout: 0 };
+/** Otherwise ZeroMQ sets aside any size that a header claims, even before the login. The rest is for CURVE's wrapping. */
+const BOUNDED = { maxMessageSize: MESSAGE_LIMIT + 1024, handshakeInterval: LOGIN_TIMEOUT_MS };
 const WATCHED = {
   tcpKeepalive: 1,
   tcpKeepaliveIdle: 2,
@@ -134,7 +136,7 @@ class MeshBuilder {
   }
 
   private newInbox(): Router {
-    const inbox = new Router({ context: this.context, ...UNQUEUED, ipv6: true });
+    const inbox = new Router({ context: this.context, ...UNQUEUED, ...BOUNDED, ipv6: true });
     this.inboxes.push(inbox);
     return inbox;
   }
@@ -180,7 +182,13 @@ class MeshBuilder {
   }
 
   private newSocket(): Dealer {
-    const socket = new Dealer({ context: this.context, ...UNQUEUED, reconnectInterval: -1, receiveTimeout: 50 });
+    const socket = new Dealer({
+      context: this.context,
+      ...UNQUEUED,
+      ...BOUNDED,
+      reconnectInterval: -1,
+      receiveTimeout: 50,
+    });
     this.sockets.push(socket);
     return socket;
   }
