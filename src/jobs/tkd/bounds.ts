@@ -8,6 +8,8 @@ import type { Cuts, Workspace } from "./workspace.ts";
 
 const SAMPLE = { least: 256, most: 1024, share: 1 / 32, mostValues: 2 ** 17 };
 const MOST_CELLS = 2 ** 19;
+/** Of the one cube of the second, finer bounds. */
+const FINE_CELLS = { most: 2 ** 24, perObject: 17 };
 const MOST_CUBES = 4;
 /** A cube with shorter sides says less than two cubes of half its dimensions. */
 const SIDE = { least: 5, most: 1024 };
@@ -29,9 +31,8 @@ async function cutAtSample(space: Workspace): Promise<Cuts> {
 }
 
 /** First the cube of which dimensions are known, which has no cells if it would need too many. */
-function placeCubes(space: Workspace, { axes, below }: Cuts, records: number): Cube[] {
+function placeCubes(space: Workspace, { axes, below }: Cuts, records: number, cells: number): Cube[] {
   const { dimensions } = space.objects;
-  const cells = Math.max(SIDE.least ** 2, Math.min(space.total, MOST_CELLS));
   const widest = Math.floor(Math.log(cells + 0.5) / Math.log(SIDE.least));
   const placed = Math.min(dimensions, widest * MOST_CUBES);
   const hasPatterns = placed === dimensions && 2 ** dimensions <= cells;
@@ -50,6 +51,19 @@ function placeCubes(space: Workspace, { axes, below }: Cuts, records: number): C
 
 /** Collective. Fills `bounds` with one for each of this rank's objects. */
 export function findBounds(space: Workspace, bounds: Int32Array): Promise<void> {
+  return boundByCubes(space, bounds, Math.max(SIDE.least ** 2, Math.min(space.total, MOST_CELLS)));
+}
+
+/** Collective. Lowers the bounds by a far finer cube, if one can hold all the dimensions. */
+export async function tightenBounds(space: Workspace, bounds: Int32Array): Promise<void> {
+  const cells = Math.min(FINE_CELLS.perObject * space.total, FINE_CELLS.most);
+  if (SIDE.least ** space.objects.dimensions > cells) return;
+  const coarse = bounds.slice();
+  await boundByCubes(space, bounds, cells);
+  for (let row = 0; row < bounds.length; row++) bounds[row] = Math.min(bounds[row], coarse[row]);
+}
+
+function boundByCubes(space: Workspace, bounds: Int32Array, cells: number): Promise<void> {
   return space.borrowing(async () => {
     const { comm, kernel, objects, tile, scratch } = space;
     const [runs, values, positions] = [tile.runs.byteOffset, tile.values.byteOffset, tile.positions.byteOffset];
@@ -57,7 +71,7 @@ export function findBounds(space: Workspace, bounds: Int32Array): Promise<void> 
     const { axes } = sample;
     const tallies = space.zeroed(2 * sample.slotCount);
     const records = space.zeroed(4 * tallies.length).byteOffset;
-    const cubes = placeCubes(space, sample, records);
+    const cubes = placeCubes(space, sample, records, cells);
     const cubeList = space.copy(Uint32Array.from(cubes.flatMap(({ counts }) => [counts.byteOffset, counts.length])));
     const levels = space.arena.reserve(2 * objects.size.all + 2);
 

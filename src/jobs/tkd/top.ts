@@ -1,6 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
 import { consecutive, withDuplicate } from "../../parallel/index.ts";
-import { findBounds } from "./bounds.ts";
+import { findBounds, tightenBounds } from "./bounds.ts";
 import type { Objects } from "./objects.ts";
 import { scoreBatch } from "./scores.ts";
 import { OUT, Standings } from "./standings.ts";
@@ -10,6 +10,8 @@ export const DEFAULT_K = 10;
 /** Scoring this many candidates costs about as much as indexing the objects for them. */
 const FIRST_BATCH = 512;
 const BATCH_GROWTH = 8;
+/** Finer bounds cost about as much as scoring this many. By then, too, the k-th score is near its last. */
+const WORTH_TIGHTENING = { waiting: 8192, scored: 4096 };
 
 export interface TopOptions {
   readonly k?: number;
@@ -49,6 +51,11 @@ async function scoreBestFirst(
   await findBounds(space, bounds.keys);
   let size = Math.min(MOST_CHOSEN, Math.max(2 * k, Math.min(FIRST_BATCH, Math.ceil(space.total / 64))));
   let scored = 0;
+  let areTight = false;
+  const prune = async (): Promise<number> => {
+    if (scored >= k) bounds.keepLeaders(await scores.cutoff(k));
+    return bounds.size();
+  };
   for (let waiting = space.total; waiting > 0; ) {
     const rows = bounds.leaders(await bounds.cutoff(size));
     const count = await scoreBatch(space, rows, scores.keys);
@@ -58,8 +65,12 @@ async function scoreBestFirst(
     }
     scored += count;
     for (let i = 0; i < rows.length; i++) bounds.keys[rows[i]] = OUT;
-    if (scored >= k) bounds.keepLeaders(await scores.cutoff(k));
-    waiting = await bounds.size();
+    waiting = await prune();
+    if (!areTight && scored >= WORTH_TIGHTENING.scored && waiting >= WORTH_TIGHTENING.waiting) {
+      await tightenBounds(space, bounds.keys);
+      areTight = true;
+      waiting = await prune();
+    }
     size = Math.min(MOST_CHOSEN, size * BATCH_GROWTH);
     onProgress?.(1 - waiting / space.total);
   }

@@ -50,7 +50,7 @@ export class Workspace {
     // Generous, since only touched pages cost. Bitmaps take up to 64 bytes for a value of a tile, and 128 for a run.
     const chosenValues = Math.min(totalValues, MOST_CHOSEN_VALUES + dimensions);
     const bytes = 16 * count + 2 * size.all + 224 * size.tile + 96 * chosenValues + 160 * dimensions;
-    this.arena = new Arena(Math.min(ARENA_LIMIT, bytes + 64 * Math.min(total, 2 ** 20) + 4 * SCRATCH_BYTES));
+    this.arena = new Arena(Math.min(ARENA_LIMIT, bytes + 96 * Math.min(total, 2 ** 20) + 4 * SCRATCH_BYTES));
     this.kernel = this.arena.load(dominance);
     this.scratch = this.arena.reserve(SCRATCH_BYTES);
     this.tile = {
