@@ -99,7 +99,6 @@ class Covering {
   /** Adds the tuples that support a rule to a bitmap, and says whether any was new to it. */
   private extend(bitmap: Bitmap, { seed, attributes }: GrownRule): boolean {
     const { gained, index } = this;
-    index.trim();
     const count = index.bitmaps.and(gained, [...supporters(index, seed, attributes), complement(bitmap)]);
     index.bitmaps.or(bitmap, bitmap, gained);
     return count > 0;

@@ -1,6 +1,6 @@
+import { readCode } from "./layout.ts";
 import { Arena } from "../../kernels/arena.ts";
-import { type Bitmap, Bitmaps } from "../../ptree/bitmaps.ts";
-import type { Codes } from "../../table/index.ts";
+import { type Bitmap, Bitmaps, type Operand } from "../../ptree/bitmaps.ts";
 import { type DistinctRows, Groups, spaced } from "./distinct-rows.ts";
 
 const CACHE_BYTES = 128 * 2 ** 20;
@@ -8,55 +8,55 @@ const MOST_CACHED = 2 ** 14;
 /** For the bitmaps of whoever uses the index, and for what `Bitmaps` borrows. */
 const SPARE_BITMAPS = 10;
 const SPARE_BYTES = 2 ** 18;
-/** A sample of a bitmap that holds at most so many times its size is taken from a full list. */
-const LISTED_PER_SAMPLED = 16;
+/** A list is the cheaper form up to so many tuples, or such a share of them. */
+const FEW = { tuples: 1024, share: 1 / 512 };
 
-/** The tuples that have each value, as bitmaps that are made on demand. */
-export class ValueIndex {
-  readonly bitmaps: Bitmaps;
-  /** Each attribute's codes, by tuple. */
-  readonly columns: readonly Codes[];
-  private readonly groups: Groups[] = [];
-  private readonly cache = new Map<string, Bitmap>();
-  private readonly unused: Bitmap[] = [];
-  private readonly capacity: number;
+/** Some tuples: in a bitmap while they are many, and then in a list. */
+export class Subset {
+  count = 0;
+  private readonly bitmap: Bitmap;
+  private list: Uint32Array | undefined;
 
-  constructor(readonly rows: DistinctRows) {
-    const bytes = Bitmaps.bytesFor(rows.count + 1);
-    this.capacity = Math.min(MOST_CACHED, Math.ceil(CACHE_BYTES / bytes));
-    // Between two calls of `trim`, one tuple's values are asked for, with and without the gaps.
-    const most = this.capacity + 2 * (rows.attributes.length + 2) + SPARE_BITMAPS;
-    this.bitmaps = new Bitmaps(new Arena(most * bytes + 8 * rows.attributes.length + SPARE_BYTES), rows.count);
-    this.columns = rows.attributes.map((attribute) => rows.column(attribute));
+  constructor(private readonly index: ValueIndex) {
+    this.bitmap = index.bitmaps.create();
   }
 
-  /** The tuples that share a value with `seed`, and with `orGap` those that lack the attribute too. */
-  like(seed: number, attribute: number, orGap: boolean): Bitmap {
-    const code = this.columns[attribute][seed];
-    return this.cached(`${attribute} ${code} ${orGap}`, () => {
-      this.groups[attribute] ??= new Groups(
-        this.columns[attribute],
-        this.rows.table.conditions[attribute].labels.length,
-      );
-      return (orGap ? [code, 0] : [code]).map((each) => this.groups[attribute].of(each));
-    });
+  /** Starts again, with the AND of the operands. */
+  reset(operands: readonly Operand[]): void {
+    const { bitmaps, rows } = this.index;
+    this.count = bitmaps.and(this.bitmap, operands);
+    this.list = this.count <= Math.max(FEW.tuples, FEW.share * rows.count) ? bitmaps.list(this.bitmap) : undefined;
   }
 
-  withDecision(code: number): Bitmap {
-    return this.cached(String(code), () => [this.rows.withDecision(code)]);
+  /** Keeps those that `like` would give. */
+  narrow(seed: number, attribute: number, orGap: boolean): void {
+    const { index, list } = this;
+    if (!list) {
+      this.reset([this.bitmap, index.like(seed, attribute, orGap)]);
+      return;
+    }
+    const code = index.rows.code(seed, attribute);
+    const alike = orGap ? 0 : code;
+    const { tuples, layout } = index.rows.set;
+    const [field, stride] = [layout.fields[attribute], layout.stride];
+    let kept = 0;
+    for (let i = 0; i < this.count; i++) {
+      const value = readCode(tuples, list[i] * stride, field);
+      list[kept] = list[i];
+      kept += +(value === code) | +(value === alike);
+    }
+    this.count = kept;
   }
 
-  /** Makes room, if need be by forgetting every bitmap given out so far. */
-  trim(): void {
-    if (this.cache.size < this.capacity) return;
-    for (const bitmap of this.cache.values()) this.unused.push(bitmap);
-    this.cache.clear();
+  all(): Uint32Array {
+    return this.list?.subarray(0, this.count) ?? this.index.bitmaps.list(this.bitmap);
   }
 
-  /** Up to `most` of the `count` tuples in a bitmap, from all over it. */
-  sample(bitmap: Bitmap, count: number, most: number): Uint32Array {
-    if (count <= LISTED_PER_SAMPLED * most) return spaced(this.bitmaps.list(bitmap), most);
-    const words = this.bitmaps.words.subarray(bitmap / 4, (bitmap + this.bitmaps.bytes) / 4);
+  /** Up to `most` of them, from all over. */
+  sample(most: number): Uint32Array {
+    if (this.list) return spaced(this.all(), most);
+    const { bitmaps } = this.index;
+    const words = bitmaps.words.subarray(this.bitmap / 4, (this.bitmap + bitmaps.bytes) / 4);
     const sample = new Uint32Array(most);
     let taken = 0;
     for (let part = 0, word = 0; part < most; part++) {
@@ -67,15 +67,66 @@ export class ValueIndex {
     }
     return sample.subarray(0, taken);
   }
+}
 
-  private cached(key: string, members: () => Uint32Array[]): Bitmap {
-    const { bitmaps, cache, unused } = this;
-    if (!cache.has(key)) {
-      const bitmap = unused.pop() ?? bitmaps.create();
-      bitmaps.xor(bitmap, bitmap, bitmap);
-      for (const tuples of members()) for (let i = 0; i < tuples.length; i++) bitmaps.set(bitmap, tuples[i]);
-      cache.set(key, bitmap);
-    }
-    return cache.get(key)!;
+/** The tuples that have each value, as bitmaps that are made on demand. Those used least lately give way to new ones. */
+export class ValueIndex {
+  readonly bitmaps: Bitmaps;
+  private readonly groups: Groups[] = [];
+  private readonly cache = new Map<number, Bitmap>();
+  private readonly capacity: number;
+
+  constructor(readonly rows: DistinctRows) {
+    const bytes = Bitmaps.bytesFor(rows.count + 1);
+    // All of one tuple's values may be in use at once: without the gaps, with them, and the gaps alone.
+    const least = 3 * (rows.attributes.length + 2);
+    this.capacity = Math.max(least, Math.min(MOST_CACHED, Math.ceil(CACHE_BYTES / bytes)));
+    const arena = new Arena((this.capacity + SPARE_BITMAPS) * bytes + 8 * rows.attributes.length + SPARE_BYTES);
+    this.bitmaps = new Bitmaps(arena, rows.count);
+  }
+
+  /** The tuples that share a value with `seed`, and with `orGap` those that lack the attribute too. */
+  like(seed: number, attribute: number, orGap: boolean): Bitmap {
+    const code = this.rows.code(seed, attribute);
+    if (!orGap) return this.withValue(attribute, code);
+    return this.cached(attribute, -code, (bitmap) =>
+      this.bitmaps.or(bitmap, this.withValue(attribute, code), this.withValue(attribute, 0)),
+    );
+  }
+
+  withDecision(code: number): Bitmap {
+    return this.cached(this.rows.attributes.length, code, (bitmap) => this.fill(bitmap, this.rows.withDecision(code)));
+  }
+
+  private withValue(attribute: number, code: number): Bitmap {
+    return this.cached(attribute, code, (bitmap) => {
+      const { rows, groups } = this;
+      groups[attribute] ??= new Groups(rows.column(attribute), rows.table.conditions[attribute].labels.length);
+      this.fill(bitmap, groups[attribute].of(code));
+    });
+  }
+
+  private fill(bitmap: Bitmap, tuples: Uint32Array): void {
+    const { words, bytes } = this.bitmaps;
+    const own = words.subarray(bitmap / 4, (bitmap + bytes) / 4).fill(0);
+    for (let i = 0; i < tuples.length; i++) own[tuples[i] >>> 5] |= 1 << tuples[i];
+  }
+
+  private cached(column: number, code: number, make: (bitmap: Bitmap) => void): Bitmap {
+    const { cache } = this;
+    const key = code * (this.rows.attributes.length + 1) + column;
+    const known = cache.get(key);
+    const bitmap = known ?? (cache.size < this.capacity ? this.bitmaps.create() : this.evict());
+    // A Map keeps the order of insertion.
+    cache.delete(key);
+    cache.set(key, bitmap);
+    if (known === undefined) make(bitmap);
+    return bitmap;
+  }
+
+  private evict(): Bitmap {
+    const [[key, bitmap]] = this.cache;
+    this.cache.delete(key);
+    return bitmap;
   }
 }

@@ -1,4 +1,5 @@
 // Turns columns into tuples of `stride` bytes, and keeps the distinct ones in a hash table.
+export { tallyMatches } from "./rough/matches";
 
 let stride: usize = 0;
 let tuples: usize = 0;
