@@ -1,7 +1,7 @@
-import { readCode } from "./layout.ts";
 import { Arena } from "../../kernels/arena.ts";
 import { type Bitmap, Bitmaps, type Operand } from "../../ptree/bitmaps.ts";
 import { type DistinctRows, Groups, spaced } from "./distinct-rows.ts";
+import { readCode } from "./layout.ts";
 
 const CACHE_BYTES = 128 * 2 ** 20;
 const MOST_CACHED = 2 ** 14;
