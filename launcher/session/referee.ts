@@ -6,6 +6,8 @@ import { Blame, JobError } from "./job-error.ts";
 
 /** A rank that sets a failing status often leaves the explaining to another, which gets this long to print it. */
 const LAST_WORDS_MS = 200;
+/** A broken connection is often the first sign of a death, whose own news gets this long to come. */
+const NEWS_OF_DEATH_MS = 1000;
 /** A rank that takes longer to tell its status is not getting back to its event loop. */
 const STATUS_WAIT_MS = 500;
 
@@ -39,6 +41,8 @@ export class Referee {
   #closed = false;
   /** The outcome is settled, though the job runs a moment longer. */
   #doom: (() => Error) | undefined;
+  /** The doom is a broken connection, which gives way to any other failure. */
+  #doomIsSymptom = false;
   #onStatus: ((rank: number, status: RankStatus | undefined) => void) | undefined;
 
   constructor(hosts: readonly string[], actions: RefereeActions) {
@@ -77,7 +81,8 @@ export class Referee {
         this.fail(this.blame.threw(rank, report.error));
         break;
       case "fault":
-        this.fail(this.blame.fault(rank, report.error));
+        if (report.error.code === "ERR_TUTTI_NETWORK") this.#suspect(this.blame.fault(rank, report.error));
+        else this.fail(this.blame.fault(rank, report.error));
         break;
       case "abort":
         this.fail(this.blame.aborted(rank, report.code));
@@ -109,7 +114,7 @@ export class Referee {
   }
 
   fail(error: Error): void {
-    this.#actions.end(this.#doom?.() ?? error);
+    this.#actions.end(this.#doom && !this.#doomIsSymptom ? this.#doom() : error);
   }
 
   /** Starts the clock of `--timeout`, and gives the function that stops it. */
@@ -131,8 +136,14 @@ export class Referee {
   }
 
   #failAfter(milliseconds: number, error: () => Error): void {
-    this.#doom ??= error;
-    this.#after(milliseconds, () => this.fail(error()));
+    if (this.#doom) return;
+    this.#doom = error;
+    this.#after(milliseconds, () => this.#actions.end(error()));
+  }
+
+  #suspect(error: Error): void {
+    if (!this.#doom) this.#doomIsSymptom = true;
+    this.#failAfter(NEWS_OF_DEATH_MS, () => error);
   }
 
   #completeExchange(): void {
