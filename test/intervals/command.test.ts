@@ -84,6 +84,19 @@ test.each([
   });
 });
 
+test.each([
+  ["chr1\t-1\t5", /line 8, column "start": a BED position is a whole number from 0, not -1/],
+  ["chr1\t1\t5.5", /line 8, column "end": .* not 5.5/],
+])("BED with %j is refused", async (row, message) => {
+  await expect(file(comm, { path: folder.write("stray.bed", `${bed}${row}\tf\t0\t+\n`) })).rejects.toThrow(message);
+});
+
+test("--at counts BED's bases from 0, and takes a browser's commas", async () => {
+  const path = folder.write("bases.bed", "chr1\t0\t1000\nchr1\t1000\t1001\nchr1\t1000\t1000\n");
+  const rowsAt = async (at) => (await file(comm, { path, at })).at.intervals.map(({ row }) => row);
+  expect([await rowsAt("chr1:0"), await rowsAt("chr1:1,000"), await rowsAt("1,001")]).toEqual([[1], [2], []]);
+});
+
 test("--by on BED keeps chromosomes apart too", async () => {
   const { columns, groups } = await file(comm, { path: folder.write("strands.bed", bed), by: "6" });
   expect({ by: columns.by, groups }).toEqual({ by: ["chrom", "strand"], groups: 4 });

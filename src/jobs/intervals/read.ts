@@ -7,6 +7,7 @@ import {
   type NumberColumn,
   type NumberFormat,
   type NumberType,
+  type Problem,
   type ReadSummary,
   type Table,
   type TextColumn,
@@ -87,6 +88,14 @@ function commonFormat(source: string, start: NumberColumn, end: NumberColumn): N
   return { type, decimals: Math.max(start.decimals, end.decimals), zoned: start.zoned };
 }
 
+/** BED counts bases from 0. Anything else comes of a slip, such as taking 1 from a start that was 0-based already. */
+function strayBase(column: NumberColumn, least: number): Problem | undefined {
+  if (column.type === "integer" && least >= 0) return undefined;
+  const row = column.values.findIndex((value) => value < 0 || !Number.isInteger(value));
+  if (row < 0) return undefined;
+  return { row, column: column.name, message: `a BED position is a whole number from 0, not ${column.values[row]}` };
+}
+
 /** Collective. */
 export async function readIntervals(comm: Communicator, table: Table, options: ColumnOptions): Promise<IntervalTable> {
   const isBed = table.format === "bed";
@@ -118,5 +127,9 @@ export async function readIntervals(comm: Communicator, table: Table, options: C
       refuse: (row) => shard.check(row === undefined ? undefined : { row, message: messageFor(row) }),
     },
   );
+  if (isBed && options.start === undefined && options.end === undefined) {
+    const strays = [start, end].flatMap((column) => strayBase(column, intervals.least) ?? []);
+    await shard.check(strays.sort((a, b) => a.row - b.row)[0]);
+  }
   return { intervals, start, end, format, by, id, summary: shard.summary };
 }

@@ -190,12 +190,14 @@ export function groupTable(comm: Communicator, table: Table, options: TableOptio
   return withDuplicate(comm, async (comm) => {
     const source = await readIntervals(comm, table, options);
     const { intervals, start, end, by, id } = source;
+    // A genome browser writes positions as 15,000.
+    const spelling: InputOptions = table.format === "bed" ? { ...options, decimal: "." } : options;
     const at =
       options.at === undefined
         ? undefined
         : {
             point: options.at,
-            ...(await reportPoint(comm, source, rowsAtPoint(source, options.at, options), options)),
+            ...(await reportPoint(comm, source, rowsAtPoint(source, options.at, spelling), options)),
           };
     const output = at ? undefined : options.output;
     const show = options.show ?? (at || intervals.totalRows > SHOWN_UP_TO_INTERVALS ? 0 : SHOWN_GROUPS);
