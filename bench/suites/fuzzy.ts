@@ -1,23 +1,29 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { link, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type Bench, CACHE, type Contender, cached, dataFile, python, type Random, tutti } from "../frame/index.ts";
-
-const SCHEMA = `CREATE TABLE donor (did INTEGER PRIMARY KEY);
-CREATE TABLE donate (did INTEGER REFERENCES donor);
-`;
+import { type Bench, CACHE, type Contender, python, tutti } from "../frame/index.ts";
+import { charity, readings, wideTable } from "./fuzzy/data.ts";
 
 const JOIN = "FROM donate JOIN donor ON donor.did = donate.did";
 const PLAIN_JOIN = "FROM {donate} donate JOIN {donor} donor ON donor.did = donate.did";
 const DEGREE = "round(donate.possibility * donor.possibility, 9)";
 
-/** What to select, the condition, the least possibility, and the limit. */
-const CASES: [title: string, columns: string, where: string, least: number, limit?: number][] = [
-  ["Filtered join", "donor.did, date", "age >= 60 AND amount > 500", 0.5],
-  ["Filtered join, few answers", "city", "age >= 60 AND amount > 500", 0.5],
-  ["Wide join, top 100", "donor.did, date, amount", "amount > 0", 0.01, 100],
-  ["Wide join, all answers", "donor.did, date, amount", "amount > 0", 0.25],
+const FILTER = "age >= 60 AND amount > 500";
+
+/** The tables, what to select, the condition, the least possibility, and the limit. */
+const JOINS: [
+  title: string,
+  kind: "degrees" | "text",
+  columns: string,
+  where: string,
+  least: number,
+  limit?: number,
+][] = [
+  ["Filtered join", "degrees", "donor.did, date", FILTER, 0.5],
+  ["Filtered join, few answers", "degrees", "city", FILTER, 0.5],
+  ["Wide join, top 100", "degrees", "donor.did, date, amount", "amount > 0", 0.01, 100],
+  ["Wide join, all answers", "degrees", "donor.did, date, amount", "amount > 0", 0.25],
+  ["Long text keys", "text", "donor.did, date", FILTER, 0.5],
 ];
 
 /** Crisp queries, which DuckDB answers as they stand. */
@@ -30,43 +36,6 @@ const CRISP_QUERIES = [
   "SELECT did, age FROM {donor} d WHERE age IS NULL UNION SELECT did, sid FROM {donate} g WHERE NOT amount >= 5",
 ];
 
-function whole(random: Random, below: number): number {
-  return Math.floor(random() * below);
-}
-
-/** A folder of donors and their gifts, both in no order. Without degrees, some ages are missing. */
-async function charity(gifts: number, kind: "degrees" | "keys" | "crisp"): Promise<string> {
-  const donors = Math.ceil(gifts / 10);
-  const isCrisp = kind === "crisp";
-  const size = `${gifts}${isCrisp ? "-crisp" : ""}`;
-  const heading = isCrisp ? "" : ",possibility";
-  const degree = (random: Random): string => (isCrisp ? "" : `,${(1 + whole(random, 100)) / 100}`);
-  const donor = await dataFile(`fuzzy/donor-${size}.csv`, function* (random) {
-    yield `did,city,age${heading}`;
-    const ids = Array.from({ length: donors }, (_, index) => ({ id: index + 1, order: random() }));
-    for (const { id } of ids.sort((a, b) => a.order - b.order)) {
-      const age = isCrisp && random() < 0.05 ? "" : 18 + whole(random, 70);
-      yield `${id},City ${whole(random, 500)},${age}${degree(random)}`;
-    }
-  });
-  const donate = await dataFile(`fuzzy/donate-${size}.csv`, function* (random) {
-    yield `did,sid,date,amount${heading}`;
-    const days = Array.from({ length: 3650 }, (_, day) =>
-      new Date(Date.UTC(2015, 0, 1 + day)).toISOString().slice(0, 10),
-    );
-    for (let row = 0; row < gifts; row++) {
-      const gift = [1 + whole(random, donors), whole(random, 1000), days[whole(random, 3650)], 1 + whole(random, 1000)];
-      yield `${gift.join()}${degree(random)}`;
-    }
-  });
-  return cached(`fuzzy/charity-${gifts}-${kind}`, async (draft) => {
-    await mkdir(draft);
-    await link(donor, join(draft, "donor.csv"));
-    await link(donate, join(draft, "donate.csv"));
-    if (kind === "keys") await writeFile(join(draft, "schema.sql"), SCHEMA);
-  });
-}
-
 /** Of the rows in their order. DuckDB writes the number 1 as 1.0. */
 function digestOf(path: string): string {
   const text = readFileSync(path, "latin1").replaceAll("\r", "").replaceAll(".0\n", "\n");
@@ -77,31 +46,73 @@ function duckdb(folder: string, sql: string, answer: Contender["answer"]): Conte
   return { name: "DuckDB", command: python("fuzzy_duckdb.py", folder, sql), needs: ["python:duckdb"], answer };
 }
 
+function ours(name: string, folder: string, sql: string, ranks: number): Contender {
+  const output = join(CACHE, "fuzzy", `${name}.csv`);
+  const command = tutti("fuzzy", "query", folder, sql, "--output", output, "-n", ranks);
+  return { name, command, answer: () => digestOf(output) };
+}
+
+/** `plain` is the same query in ordinary SQL. */
+function writing(folder: string, sql: string, plain: string): Contender[] {
+  const output = join(CACHE, "fuzzy", "DuckDB.csv");
+  return [
+    ours("Two ranks", folder, sql, 2),
+    ours("One rank", folder, sql, 1),
+    duckdb(folder, `COPY (${plain}) TO '${output.replaceAll("'", "''")}'`, () => digestOf(output)),
+  ];
+}
+
 async function timeJoins(bench: Bench): Promise<void> {
   const gifts = bench.scaled(5_000_000);
-  for (const [title, columns, where, least, limit] of CASES) {
+  for (const [title, kind, columns, where, least, limit] of JOINS) {
     await bench.compare(`${title}: ${gifts.toLocaleString("en")} gifts`, async () => {
-      const folder = await charity(gifts, "degrees");
       const end = limit === undefined ? "" : ` LIMIT ${limit}`;
       const sql = `SELECT ${columns} ${JOIN} WHERE ${where} WITH POSSIBILITY >= ${least}${end}`;
-      const ours = (name: string, source: string, ranks: number): Contender => {
-        const output = join(CACHE, "fuzzy", `${name}.csv`);
-        const command = tutti("fuzzy", "query", source, sql, "--output", output, "-n", ranks);
-        return { name, command, answer: () => digestOf(output) };
-      };
       // DuckDB is told what Tutti works out: each factor must reach the threshold too.
       const filter = `${where} AND donate.possibility >= ${least} AND donor.possibility >= ${least} AND ${DEGREE} >= ${least}`;
       const plain = `SELECT ${columns}, max(${DEGREE}) AS possibility ${PLAIN_JOIN} WHERE ${filter}
         GROUP BY ${columns} ORDER BY possibility DESC, ${columns}${end}`;
-      const output = join(CACHE, "fuzzy", "DuckDB.csv");
-      return [
-        ours("Two ranks", folder, 2),
-        ours("One rank", folder, 1),
-        ...(title === CASES[0][0] ? [ours("Two ranks, checking keys", await charity(gifts, "keys"), 2)] : []),
-        duckdb(folder, `COPY (${plain}) TO '${output.replaceAll("'", "''")}'`, () => digestOf(output)),
-      ];
+      const contenders = writing(await charity(gifts, kind), sql, plain);
+      if (title !== JOINS[0][0]) return contenders;
+      return [...contenders, ours("Two ranks, checking keys", await charity(gifts, "keys"), sql, 2)];
     });
   }
+}
+
+async function timeOtherShapes(bench: Bench): Promise<void> {
+  const [gifts, rows, wideRows] = [5_000_000, 500_000, 100_000].map((size) => bench.scaled(size));
+  await bench.compare(`EXCEPT: ${gifts.toLocaleString("en")} gifts`, async () => {
+    const side = (where: string): string => `SELECT did, sid, max(possibility) AS p FROM g WHERE ${where} GROUP BY ALL`;
+    return writing(
+      await charity(gifts, "degrees"),
+      "SELECT did, sid FROM donate WHERE amount > 300 EXCEPT SELECT did, sid FROM donate WHERE amount < 600",
+      `WITH g AS MATERIALIZED (SELECT did, sid, amount, possibility FROM {donate})
+      SELECT did, sid, round(least(r.p, 1 - coalesce(s.p, 0)), 9) AS possibility
+      FROM (${side("amount > 300")}) r LEFT JOIN (${side("amount < 600")}) s USING (did, sid)
+      WHERE possibility > 0 ORDER BY possibility DESC, did, sid`,
+    );
+  });
+  await bench.compare(`Join on distributions: ${rows.toLocaleString("en")} rows each`, async () => {
+    const items = (
+      table: string,
+    ): string => `(SELECT id, p, split_part(item, '/', 1)::INT AS v, split_part(item, '/', 2)::DOUBLE AS d
+      FROM (SELECT id, possibility AS p, unnest(string_split(v[2:-2], ', ')) AS item FROM {${table}} WHERE possibility >= 0.2)
+      WHERE p * d >= 0.199) ${table}`;
+    return writing(
+      await readings(rows),
+      "SELECT a.id AS x, b.id AS y FROM a JOIN b ON a.v = b.v WITH POSSIBILITY >= 0.2",
+      `SELECT a.id AS x, b.id AS y, max(round(a.p * b.p * least(a.d, b.d), 9)) AS possibility
+      FROM ${items("a")} JOIN ${items("b")} USING (v) GROUP BY ALL HAVING possibility >= 0.2 ORDER BY possibility DESC, x, y`,
+    );
+  });
+  await bench.compare(`Wide table: ${wideRows.toLocaleString("en")} x 200`, async () =>
+    writing(
+      await wideTable(wideRows, 200),
+      "SELECT * FROM t WHERE c1 > 100",
+      `SELECT * FROM (SELECT * EXCLUDE (possibility), max(possibility) AS possibility FROM {t} WHERE c1 > 100 GROUP BY ALL)
+      ORDER BY possibility DESC, COLUMNS('^c')`,
+    ),
+  );
 }
 
 /** The frame fails the suite if the answers differ. */
@@ -124,5 +135,6 @@ async function checkCrispAnswers(bench: Bench): Promise<void> {
 
 export default async function fuzzy(bench: Bench): Promise<void> {
   await timeJoins(bench);
+  await timeOtherShapes(bench);
   await checkCrispAnswers(bench);
 }

@@ -1,7 +1,20 @@
+import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
-import { type Bench, CACHE, type Contender, dataFile, python, type Random, shell, tutti } from "../frame/index.ts";
+import { pipeline as pipe } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import {
+  type Bench,
+  CACHE,
+  type Contender,
+  cached,
+  dataFile,
+  python,
+  type Random,
+  shell,
+  tutti,
+} from "../frame/index.ts";
 
-type Shape = (random: Random, row: number) => [chromosome: number, start: number, end: number];
+type Shape = (random: Random, row: number) => [chromosome: number | string, start: number, end: number];
 
 /** 24 chromosomes of up to 240 million bases, and features of 50 to 5,000. */
 const genome: Shape = (random) => {
@@ -13,6 +26,12 @@ const oneStart: Shape = (random) => [1, 0, 1 + Math.floor(random() * 2e8)];
 const oneSpanning: Shape = (random, row) => {
   const [, start, end] = genome(random, row);
   return row === 0 ? [1, 0, 25e7] : [1, start, end];
+};
+
+/** A draft assembly: half a million contigs with long names. */
+const contigs: Shape = (random) => {
+  const [contig, start] = [Math.floor(500_000 * random()), Math.floor(20_000 * random())];
+  return [`Un_assembly_2_scaffold_${contig}_unplaced`, start, start + Math.floor(50 * 100 ** random())];
 };
 
 function bedFile(name: string, rows: number, shape: Shape): Promise<string> {
@@ -54,6 +73,14 @@ export default async function intervals(bench: Bench): Promise<void> {
       { name: "Tutti", command: tutti(...writing) },
       { name: "Tutti, one rank", command: tutti(...writing, "-n", 1) },
     ];
+  });
+  await bench.compare(`Long keys: ${amount} intervals on 500,000 contigs`, async () =>
+    countingContenders(await bedFile("contigs", rows, contigs)),
+  );
+  await bench.compare(`Gzip: ${amount} intervals`, async () => {
+    const plain = await bedFile("genome", rows, genome);
+    const zip = (draft: string): Promise<void> => pipe(createReadStream(plain), createGzip(), createWriteStream(draft));
+    return countingContenders(await cached(`intervals-genome-${rows}.bed.gz`, zip));
   });
   await bench.compare(`Skew: ${amount} intervals with one start`, async () =>
     countingContenders(await bedFile("one-start", rows, oneStart)),

@@ -22,6 +22,7 @@ async function besidePeers(bench: Bench): Promise<void> {
     ["DuckDB", { shape: "independent", rows: bench.scaled(20_000), dimensions: 6, gaps: 20 }],
     ["NumPy", { shape: "independent", rows: bench.scaled(100_000), dimensions: 10, gaps: 10 }],
     ["NumPy", { shape: "anti-correlated", rows: bench.scaled(100_000), dimensions: 10, gaps: 10 }],
+    ["NumPy", { shape: "independent", rows: bench.scaled(20_000), dimensions: 100, gaps: 10 }],
   ];
   for (const [name, table] of cases) {
     await bench.compare(`Beside ${name}: ${titleOf(table)}`, async () => {
