@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { TuttiError } from "../control/errors.ts";
+import { useBaselineCompiler } from "./compiler-flags.ts";
 
 const PAGE_BYTES = 65_536;
 const CACHE_LINE_BYTES = 64;
@@ -50,7 +50,7 @@ export class Arena {
   /** The kernel's functions, working on this arena. */
   load<Exports>(kernel: Kernel<Exports>, longCalls: boolean = this.buffer.byteLength >= LONG_CALL_BYTES): Exports {
     // V8 starts with its baseline compiler, and moves a function on only between calls.
-    if (longCalls) createRequire(import.meta.url)("node:v8").setFlagsFromString("--no-liftoff");
+    if (longCalls) useBaselineCompiler(false);
     return kernel.instantiate(this.memory);
   }
 
