@@ -15,9 +15,10 @@ import {
   type ValueType,
 } from "../table/index.ts";
 import { continueDataset, type NewRows } from "./dataset/append.ts";
+import type { Catalog } from "./dataset/catalog.ts";
 import type { Values } from "./dataset/columns.ts";
 import { type DatasetFile, openDatasetFile, readHeader } from "./dataset/file.ts";
-import { type Catalog, isDatasetHeader } from "./dataset/format.ts";
+import { isDatasetHeader } from "./dataset/format.ts";
 import { matchColumns, storedColumn } from "./dataset/schema.ts";
 import { encodeSegments, writeDataset } from "./dataset/write.ts";
 import { openSource } from "./sources/open.ts";

@@ -1,8 +1,9 @@
 import { cellAt, formatValue, type NumberFormat, type ValueType } from "../table/index.ts";
 import type { Condition } from "./condition/syntax.ts";
 import type { Values } from "./dataset/columns.ts";
-import { bytesOf, VERSION } from "./dataset/format.ts";
-import type { ColumnPart, Piece } from "./dataset/piece.ts";
+import type { ColumnPart } from "./dataset/directory.ts";
+import { VERSION } from "./dataset/format.ts";
+import type { Piece } from "./dataset/piece.ts";
 import type { ColumnKey, Store } from "./store.ts";
 
 type Shown = string | number | null;
@@ -101,7 +102,7 @@ export async function describeStore(store: Store): Promise<Description> {
     const isPlain = type === "integer" && own.every(({ rootCounts }) => rootCounts);
     return {
       ...{ name, type, missing, ...(type !== "text" && { min, max }), bits },
-      bytes: bytesOf(own.map(({ bytes }) => ({ length: bytes }))),
+      bytes: own.reduce((sum, { bytes }) => sum + bytes, 0),
       ...(isPlain && { rootCounts: Array.from({ length: bits }, (_, index) => onesIn(bits - 1 - index)) }),
     };
   });
@@ -124,7 +125,7 @@ export function verifyStore(store: Store): Promise<void> {
       for (const position of store.columns.keys()) {
         const part = piece.column(position);
         await store.share.load([part.gaps, ...part.slices]);
-        if (part.encoding === "dictionary") await piece.dictionary(part);
+        if (part.encoding === "dictionary" && part.gaps.rootCount < part.gaps.rows) await piece.dictionary(part);
         piece.forget();
       }
     }),

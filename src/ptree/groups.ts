@@ -1,8 +1,9 @@
 import { sortOrder, type TypedColumn, takeRows } from "../parallel/index.ts";
 import { cellAt, pickRows, type TextColumn } from "../table/index.ts";
+import type { StoredColumn } from "./dataset/catalog.ts";
 import { concatenate, joinArrays, type Values } from "./dataset/columns.ts";
-import type { StoredColumn } from "./dataset/format.ts";
-import { type Coded, type ColumnPart, keyBits, occurring, type Piece, splitKeys } from "./dataset/piece.ts";
+import type { ColumnPart } from "./dataset/directory.ts";
+import { type Coded, keyBits, occurring, type Piece, splitKeys } from "./dataset/piece.ts";
 import type { Expression } from "./expression.ts";
 
 /** Keys of up to this many bits are counted in a table with a place for each. Longer ones are sorted. */

@@ -2,7 +2,7 @@ export { type Bitmap, Bitmaps, complement, type Operand } from "./bitmaps.ts";
 export { type CaptureOptions, type CaptureSummary, capture } from "./capture.ts";
 export { parseCondition } from "./condition/parse.ts";
 export type { Condition } from "./condition/syntax.ts";
-export type { StoredColumn } from "./dataset/format.ts";
+export type { StoredColumn } from "./dataset/catalog.ts";
 export {
   type ColumnDescription,
   type Description,

@@ -13,9 +13,9 @@ export function leavesFor(rows: number): number {
 }
 
 function countBits(word: number): number {
-  let count = 0;
-  for (let rest = word; rest !== 0; rest &= rest - 1) count++;
-  return count;
+  const pairs = word - ((word >>> 1) & 0x55555555);
+  const fours = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((fours + (fours >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
 /** One bit of each row of a segment. Only its mixed leaves take up room. */
@@ -47,14 +47,31 @@ export class Slice {
     return this.mixedLeaves * LEAF_BYTES + outline;
   }
 
+  /** Whether some bits could give these masks and this root count. */
+  get isPossible(): boolean {
+    const { masks, rows, mixedLeaves, rootCount } = this;
+    const leaves = leavesFor(rows);
+    const [low, high] = [masks[0] | masks[2], masks[1] | masks[3]];
+    const reach = high === 0 ? 32 - Math.clz32(low) : 64 - Math.clz32(high);
+    if (reach > leaves || masks[0] & masks[2] || masks[1] & masks[3]) return false;
+    const [mixed, full] = [this.rowsUnder(0), this.rowsUnder(2)];
+    return rootCount >= full + mixedLeaves && rootCount <= full + mixed - mixedLeaves;
+  }
+
   get isAbsent(): boolean {
     return this.address === 0 && this.mixedLeaves > 0;
   }
 
   /** The bytes of the mixed leaves, less the padding after the last row. */
   get byteLength(): number {
-    const last = leavesFor(this.rows) - 1;
-    const padding = (last + 1) * LEAF_BYTES - Math.ceil(this.rows / 8);
-    return this.mixedLeaves * LEAF_BYTES - ((this.masks[last >> 5] >>> (last & 31)) & 1) * padding;
+    return Math.ceil(this.rowsUnder(0) / 8);
+  }
+
+  /** The rows in the leaves of the mask that starts at this word. */
+  private rowsUnder(word: 0 | 2): number {
+    const { masks, rows } = this;
+    const last = leavesFor(rows) - 1;
+    const hasLast = (masks[word + (last >> 5)] >>> (last & 31)) & 1;
+    return (countBits(masks[word]) + countBits(masks[word + 1]) - hasLast * (last + 1)) * LEAF_ROWS + hasLast * rows;
   }
 }

@@ -3,7 +3,7 @@
 import { InputError } from "../../control/errors.ts";
 import { parseValue } from "../../table/index.ts";
 import { quoted } from "../../table/values/format.ts";
-import type { StoredColumn } from "../dataset/format.ts";
+import type { StoredColumn } from "../dataset/catalog.ts";
 import { Decimal } from "../decimal.ts";
 import {
   type ColumnName,

@@ -2,7 +2,8 @@
 import { cellAt, type TextColumn } from "../../table/index.ts";
 import { bytesOf } from "../../table/workspace.ts";
 import type { Values } from "../dataset/columns.ts";
-import type { ColumnPart, Piece } from "../dataset/piece.ts";
+import type { ColumnPart } from "../dataset/directory.ts";
+import type { Piece } from "../dataset/piece.ts";
 import { Decimal, floorDivide } from "../decimal.ts";
 import { and, type Expression, interval, literal, NONE, not, or } from "../expression.ts";
 import type { Range, Test, Value } from "./bind.ts";

@@ -3,9 +3,9 @@ import { InputError } from "../../control/errors.ts";
 import { together } from "../../table/index.ts";
 import { quoted } from "../../table/values/format.ts";
 import { SEGMENT_ROWS } from "../slice.ts";
+import type { SegmentEntry, StoredColumn } from "./catalog.ts";
 import { concatenate, type Values } from "./columns.ts";
 import type { DatasetFile } from "./file.ts";
-import type { SegmentEntry, StoredColumn } from "./format.ts";
 import { conform, fitsWide, widen } from "./schema.ts";
 import { DatasetShare } from "./share.ts";
 

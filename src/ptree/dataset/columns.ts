@@ -1,6 +1,6 @@
 import { TuttiError } from "../../control/errors.ts";
 import { lengthOf, type NumberColumn, sliceRows, type TextColumn, type WideColumn } from "../../table/index.ts";
-import type { StoredColumn } from "./format.ts";
+import type { StoredColumn } from "./catalog.ts";
 
 /** Rows of a column, in the kind that it is stored as. */
 export type Values = NumberColumn | WideColumn | TextColumn;

@@ -8,13 +8,11 @@ import { bytesOf } from "../../table/workspace.ts";
 import { powerOfTen } from "../decimal.ts";
 import { Engine, type WideCodes } from "../engine.ts";
 import { SEGMENT_ROWS } from "../slice.ts";
+import type { SegmentEntry } from "./catalog.ts";
 import type { Values } from "./columns.ts";
-import { type Coding, type EncodedColumn, layOut } from "./directory.ts";
+import { type Coding, type EncodedColumn, layOut, MAX_SCALE } from "./directory.ts";
 import { distinctCells } from "./distinct.ts";
-import type { SegmentEntry } from "./format.ts";
 
-/** The powers of ten that a double holds exactly end here. */
-const MAX_SCALE = 22;
 /** Whole numbers below this are their own codes, so that the slices of a pixel or a count are its true bits. */
 const PLAIN_LIMIT = 2n ** 16n;
 const MAX_TEXT_BYTES = 1.5 * 2 ** 30;

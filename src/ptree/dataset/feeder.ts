@@ -16,9 +16,9 @@ import {
   type Part,
   together,
 } from "../../table/index.ts";
+import type { StoredColumn } from "./catalog.ts";
 import { concatenate, type Values } from "./columns.ts";
 import { type DatasetFile, openDatasetFile } from "./file.ts";
-import type { StoredColumn } from "./format.ts";
 import type { Distinct } from "./piece.ts";
 import { DatasetShare } from "./share.ts";
 

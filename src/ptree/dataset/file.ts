@@ -4,16 +4,8 @@ import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
 import { type Files, type InputFile, localFiles, together } from "../../table/index.ts";
 import type { HostCache } from "./cache.ts";
-import {
-  type Block,
-  type Catalog,
-  damaged,
-  decodeCatalog,
-  decodeHeader,
-  HEADER_BYTES,
-  rowsOf,
-  type SegmentEntry,
-} from "./format.ts";
+import { type Catalog, decodeCatalog, rowsOf, type SegmentEntry } from "./catalog.ts";
+import { type Block, damaged, decodeHeader, HEADER_BYTES } from "./format.ts";
 
 export interface DatasetOptions {
   /** `context.files` of a launched job, which lets ranks open a dataset that their host cannot see. */
@@ -55,11 +47,14 @@ export class DatasetFile {
   /** Reads and checks a block of a segment. `what` names the block if it is damaged. */
   async read(segment: SegmentEntry, { offset, checksum }: Block, into: Uint8Array, what: () => string): Promise<void> {
     if (this.cache?.read(segment.id, offset, into) && crc32(into) === checksum) return;
-    if (!(await fill(this.input, into, segment.offset + offset, checksum))) {
-      const first = rowsOf(this.catalog.segments.slice(0, this.catalog.segments.indexOf(segment)));
-      throw damaged(this.name, `${what()} fails its checksum in rows ${first + 1} to ${first + segment.rows}`);
-    }
+    const isSound = await fill(this.input, into, segment.offset + offset, checksum);
+    if (!isSound) throw this.damageIn(segment, `${what()} fails its checksum`);
     this.cache?.write(segment.id, offset, into);
+  }
+
+  damageIn(segment: SegmentEntry, what: string): InputError {
+    const first = rowsOf(this.catalog.segments.slice(0, this.catalog.segments.indexOf(segment)));
+    return damaged(this.name, `${what} in rows ${first + 1} to ${first + segment.rows}`);
   }
 
   async close(): Promise<void> {
@@ -104,7 +99,7 @@ async function readState(input: InputFile, header: Buffer, name: string, files: 
   const bytes = Buffer.allocUnsafe(length);
   if (!(await fill(input, bytes, offset, checksum))) throw damaged(name, "its catalog fails its checksum");
   const cache = files.remote ? new (await import("./cache.ts")).HostCache() : undefined;
-  return new DatasetFile(name, input, header, decodeCatalog(bytes, name), end, cache);
+  return new DatasetFile(name, input, header, decodeCatalog(bytes, offset, name), end, cache);
 }
 
 /** Collective. Every rank gets the state whose header rank 0 read. */

@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+import type { InputError } from "../../control/errors.ts";
 import { takeRows } from "../../parallel/index.ts";
 import { type Codes, pickRows, type TextColumn } from "../../table/index.ts";
 import { quoted } from "../../table/values/format.ts";
@@ -6,26 +8,16 @@ import { powerOfTen } from "../decimal.ts";
 import type { Rows, WideCodes } from "../engine.ts";
 import { ALL, type Expression, isResident, literal, type Step, slicesOf } from "../expression.ts";
 import type { Slice } from "../slice.ts";
+import type { SegmentEntry } from "./catalog.ts";
 import { concatenate, gapsOnly, type Values } from "./columns.ts";
-import { type Coding, readColumnRecord } from "./directory.ts";
+import { type ColumnPart, isSound, readColumnPart } from "./directory.ts";
 import { distinctCells } from "./distinct.ts";
-import type { Block, SegmentEntry } from "./format.ts";
+import type { Block } from "./format.ts";
 import type { DatasetShare } from "./share.ts";
 
 /** Codes of up to this many bits index a table directly. Wider ones are hashed. */
 const TABLE_BITS = 17;
 const SAMPLE_ROWS = 32_768;
-
-/** One column of one segment. */
-export interface ColumnPart extends Coding {
-  /** In the dataset, from 0. */
-  readonly position: number;
-  readonly gaps: Slice;
-  /** Top bit first. */
-  readonly slices: readonly Slice[];
-  readonly dictionary: Block;
-  readonly bytes: number;
-}
 
 /** Codes, and a 1 for each that stands for a gap. */
 export interface Coded {
@@ -60,6 +52,14 @@ export function occurring(counts: Codes): Uint32Array {
   return Uint32Array.from(found);
 }
 
+function isDictionary(offsets: Uint32Array, bytes: Uint8Array): boolean {
+  for (let at = 1; at < offsets.length; at++) {
+    const startsInsideCharacter = (bytes[offsets[at - 1]] & 0xc0) === 0x80;
+    if (offsets[at] < offsets[at - 1] || startsInsideCharacter) return false;
+  }
+  return offsets[1] === 0 && offsets.at(-1) === bytes.length && isUtf8(bytes);
+}
+
 /** A rank's rows of one segment. Call `open` before anything else. */
 export class Piece {
   private directory: Buffer | undefined;
@@ -86,25 +86,25 @@ export class Piece {
 
   column(position: number): ColumnPart {
     if (this.parts[position]) return this.parts[position];
-    const record = readColumnRecord(this.directory!, position, this.segment.rows, this.share.file.name);
-    const [gaps, ...slices] = record.slices.map(({ slice, block }) => {
-      slice.load = (into) => this.read(position, block, into);
-      return slice;
-    });
-    const bytes = record.dictionary.offset + record.dictionary.length - record.slices[0].block.offset;
-    this.parts[position] = { ...record, position, gaps, slices, bytes };
-    return this.parts[position];
+    const { segment } = this;
+    const { name, catalog } = this.share.file;
+    const read = (block: Block, into: Uint8Array): Promise<void> => this.read(position, block, into);
+    const part = readColumnPart(this.directory!, position, segment.rows, name, read);
+    if (!part || !isSound(part, catalog.columns[position], segment)) throw this.damage(position, "has no valid record");
+    this.parts[position] = part;
+    return part;
   }
 
-  /** The labels of a column of text. Row 0 is a gap, and row c + 1 the label with code c. */
+  /** The labels of a part that has any. Row 0 is a gap, and row c + 1 the label with code c. */
   async dictionary({ position, dictionary, highest }: ColumnPart): Promise<TextColumn> {
     if (this.dictionaries[position]) return this.dictionaries[position];
-    const labels = dictionary.length === 0 ? 0 : Number(highest) + 1;
-    const stored = new Uint8Array(4 + Math.max(4, dictionary.length));
-    await this.read(position, dictionary, stored.subarray(4, 4 + dictionary.length));
+    const labels = Number(highest) + 1;
+    const stored = new Uint8Array(4 + dictionary.length);
+    await this.read(position, dictionary, stored.subarray(4));
     const offsets = new Uint32Array(stored.buffer, 0, labels + 2);
     const gaps = new Uint8Array(labels + 1).fill(1, 0, 1);
     const bytes = stored.subarray(offsets.byteLength);
+    if (!isDictionary(offsets, bytes)) throw this.damage(position, "has no valid dictionary");
     this.dictionaries[position] = { kind: "text", type: "text", name: "", missing: 1, bytes, offsets, gaps };
     return this.dictionaries[position];
   }
@@ -150,7 +150,11 @@ export class Piece {
       const dictionary = { ...(await this.dictionary(part)), name: column.name, missing: column.missing };
       return ({ codes, gaps }) => {
         const rows = new Uint32Array(codes as Codes);
-        for (let row = 0; row < rows.length; row++) rows[row] += 1 - gaps[row];
+        const highest = Number(part.highest);
+        for (let row = 0; row < rows.length; row++) {
+          if (rows[row] > highest) throw this.damage(part.position, "has a code with no label");
+          rows[row] = gaps[row] ? 0 : rows[row] + 1;
+        }
         return pickRows(dictionary, rows);
       };
     }
@@ -225,8 +229,15 @@ export class Piece {
     return { codes: takeRows(all, kept), gaps: new Uint8Array(kept.length).fill(used[0], 0, 1), lookUp };
   }
 
+  private nameOf(position: number): string {
+    return `column ${quoted(this.share.file.catalog.columns[position].name)}`;
+  }
+
+  private damage(position: number, flaw: string): InputError {
+    return this.share.file.damageIn(this.segment, `${this.nameOf(position)} ${flaw}`);
+  }
+
   private read(position: number, block: Block, into: Uint8Array): Promise<void> {
-    const { file } = this.share;
-    return file.read(this.segment, block, into, () => `column ${quoted(file.catalog.columns[position].name)}`);
+    return this.share.file.read(this.segment, block, into, () => this.nameOf(position));
   }
 }

@@ -5,10 +5,10 @@ import { Selector } from "../../table/select.ts";
 import { quoted } from "../../table/values/format.ts";
 import { familyOf } from "../condition/bind.ts";
 import { Decimal } from "../decimal.ts";
+import type { StoredColumn } from "./catalog.ts";
 import { gapsOnly, type Values } from "./columns.ts";
+import type { ColumnPart } from "./directory.ts";
 import type { DatasetFile } from "./file.ts";
-import type { StoredColumn } from "./format.ts";
-import type { ColumnPart } from "./piece.ts";
 
 /** A column and the number of rows that it describes. */
 export interface Sized {

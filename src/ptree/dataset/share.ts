@@ -4,9 +4,9 @@ import { blockRange, type Share } from "../../parallel/index.ts";
 import { together } from "../../table/index.ts";
 import { Engine } from "../engine.ts";
 import { LEAF_BYTES, type Slice } from "../slice.ts";
+import type { SegmentEntry } from "./catalog.ts";
 import { SLICE_RECORD_BYTES } from "./directory.ts";
 import type { DatasetFile } from "./file.ts";
-import type { SegmentEntry } from "./format.ts";
 import { Piece } from "./piece.ts";
 
 const MAX_RESIDENT_BYTES = 3.5 * 2 ** 30;

@@ -4,19 +4,11 @@ import type { Communicator } from "../../comm/index.ts";
 import { pacer } from "../../table/agree.ts";
 import { type Files, lengthOf, type OutputFile, together } from "../../table/index.ts";
 import { SEGMENT_ROWS } from "../slice.ts";
+import { type Catalog, encodeCatalog, type SegmentEntry, type StoredColumn } from "./catalog.ts";
 import { concatenate, rowsBetween, type Values } from "./columns.ts";
 import { type EncodedSegment, SegmentEncoder } from "./encode.ts";
 import type { DatasetFile } from "./file.ts";
-import {
-  bytesOf,
-  type Catalog,
-  damaged,
-  encodeCatalog,
-  encodeHeader,
-  HEADER_BYTES,
-  type SegmentEntry,
-  type StoredColumn,
-} from "./format.ts";
+import { damaged, encodeHeader, HEADER_BYTES } from "./format.ts";
 
 /** An append writes a new file once the bytes that no longer count would exceed this part of those that it keeps. */
 const MAX_WASTE = 0.25;
@@ -65,6 +57,10 @@ export interface Change {
   readonly previous?: Uint8Array;
   /** The segments that stay, and their file. */
   readonly kept?: { readonly file: DatasetFile; readonly segments: readonly SegmentEntry[] };
+}
+
+function bytesOf(segments: readonly SegmentEntry[]): number {
+  return segments.reduce((sum, { length }) => sum + length, 0);
 }
 
 function placed(entries: readonly Omit<SegmentEntry, "offset">[], start: number): SegmentEntry[] {

@@ -1,5 +1,8 @@
 import type { NumberFormat } from "../columns.ts";
 
+/** The end of JavaScript's calendar, in the year 275,760. */
+const LAST_DATE = 8.64e15;
+
 function twoDigits(value: number): string {
   return String(value).padStart(2, "0");
 }
@@ -7,7 +10,7 @@ function twoDigits(value: number): string {
 /** Numbers in their shortest form, and dates and times in that of ISO 8601. A gap is empty. */
 export function formatValue(value: number, { type, decimals, zoned }: NumberFormat): string {
   if (Number.isNaN(value)) return "";
-  if (type === "integer" || type === "decimal" || !Number.isFinite(value)) return String(value);
+  if (type === "integer" || type === "decimal" || Math.abs(value) > LAST_DATE) return String(value);
   const day = (time: number): string => new Date(time).toISOString().slice(0, -14);
   if (type === "date") return day(value);
 
