@@ -1,6 +1,6 @@
-import { isUtf8 } from "node:buffer";
 import { InputError } from "../../control/errors.ts";
 import type { InputFile } from "../files.ts";
+import { canonicalEncoding, encodingOf, UTF8 } from "./encoding.ts";
 
 /** Fills the array from where the last call ended, short only at the end. */
 export interface ByteReader {
@@ -23,12 +23,6 @@ type Chunks = AsyncIterable<Uint8Array>;
 const CHUNK_BYTES = 256 * 1024;
 const SAMPLE_BYTES = 1024 * 1024;
 const GZIP_SAMPLE_BYTES = 64 * 1024;
-/** Naming an encoding takes a millisecond for every few kilobytes. */
-const DETECTION_BYTES = 16 * 1024;
-const LEAST_CONFIDENCE = 60;
-/** What Windows-1252 would make of other alphabets: whole words of accents, or signs such as ³ and £ as letters. */
-const NOT_WESTERN = /[\x80-\xff]{4}|[a-z][\xb1\xb3\xb9\xbe\xbf][a-z]|\xa3[a-z\xf3][a-z]/;
-const UTF8 = "UTF-8";
 const UNSUPPORTED = [
   ["895455545449", "a captured dataset, which must be named as a file and not piped"],
   ["504b0304", "a workbook or a ZIP archive; save the sheet as CSV, or unpack it"],
@@ -147,32 +141,6 @@ async function sampleGzip(file: InputFile, name: string): Promise<{ sample: Buff
   }
 }
 
-async function encodingOf(sample: Buffer, name: string): Promise<string> {
-  // The sample may end in the middle of a character.
-  const lastStart = sample.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
-  if (isUtf8(sample.subarray(0, lastStart))) return UTF8;
-  const { analyse } = await import("chardet");
-  const from = Math.max(0, sample.findIndex((byte) => byte >= 128) - DETECTION_BYTES / 2);
-  const telling = sample.subarray(from, from + DETECTION_BYTES);
-  const [best] = analyse(telling);
-  if (best?.confidence >= LEAST_CONFIDENCE) return best.name;
-  // A table seldom holds enough prose to go by. Stray accents are then a Western spreadsheet's.
-  if (!NOT_WESTERN.test(telling.toString("latin1"))) return "windows-1252";
-  throw new InputError(
-    `${name} is not UTF-8, and too little shows what it is; give --encoding, such as windows-1250, windows-1251 or shift_jis`,
-  );
-}
-
-function canonical(encoding: string, name: string): string {
-  try {
-    return new TextDecoder(encoding).encoding.replace(/^(utf.*|iso.*|.)/, (start) => start.toUpperCase());
-  } catch {
-    throw new InputError(
-      `cannot read ${name} as ${encoding}; give --encoding a name such as utf-8, utf-16le or windows-1252`,
-    );
-  }
-}
-
 export async function openSource(
   file: InputFile,
   name: string,
@@ -185,7 +153,7 @@ export async function openSource(
 
   const compressed = magic.startsWith("1f8b");
   const { sample, size } = compressed ? await sampleGzip(file, name) : { sample: start, size: file.size };
-  const encoding = canonical(statedEncoding ?? (await encodingOf(sample, name)), name);
+  const encoding = canonicalEncoding(statedEncoding ?? (await encodingOf(sample, name)), name);
   const bytes = (): Chunks => (compressed ? inflated(file, name) : stored(file));
   const about = { name, encoding, compressed };
   if (encoding !== UTF8) {
