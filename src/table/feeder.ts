@@ -7,6 +7,8 @@ export interface ColumnInfo {
   readonly name: string;
   /** For text files a guess from the first rows, which reading may revise. */
   readonly type: ValueType;
+  /** The source states the type, so 007 is a number or text as it says, and a cell of another type is an error. */
+  readonly certain?: boolean;
   /** The values that the file allows (ARFF). */
   readonly declared?: readonly string[];
 }
@@ -75,7 +77,7 @@ export interface Feeder {
    */
   readonly finished?: boolean;
   /** Runs on all ranks at once, and again if an `auto` column turns out not to be of its stated type. */
-  read(part: Part): AsyncIterable<Batch | readonly Spans[]> | Iterable<Batch>;
+  read(part: Part): AsyncIterable<readonly (Vector | Spans)[]> | Iterable<Batch>;
   /** The line of the file on which a row of this rank's last part starts. Without it, messages count rows. */
   lineOf?(row: number): number;
   close?(): Promise<void> | void;

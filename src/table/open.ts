@@ -135,7 +135,7 @@ async function openFeeder(
     case "jsonl":
       return { format, feeder: await (await import("./feeders/json-lines.ts")).openJsonLines(comm, source, options) };
     case "bed":
-      return { format, feeder: await openBed(source, options) };
+      return { format, feeder: await openBed(source, ending, options) };
     default:
       return { format, feeder: await openDelimited(source, ending, options) };
   }

@@ -14,7 +14,7 @@ import type { OpenOptions, Problem, ReadSummary, Shard } from "./types.ts";
 import { counted, quoted } from "./values/format.ts";
 import { NOT_AVAILABLE } from "./values/gaps.ts";
 import { spellingOf } from "./values/parse.ts";
-import { evidenceOf, judge, looksLikeCodes, placeOf, type Sighting, type Survey } from "./values/survey.ts";
+import { evidenceOf, judge, looksLikeCodes, placeOf, type Sighting } from "./values/survey.ts";
 import { firstGap } from "./vectors.ts";
 
 const MAX_WIDE_DECIMALS = 18;
@@ -44,16 +44,18 @@ function asText(plan: Plan): Plan {
   return { ...plan, kind: plan.request.otherwise ?? "category" };
 }
 
-function outcomeOfNumbers(plan: Plan, survey: Survey, hints: TextHints): Outcome {
+function outcomeOfNumbers(plan: Plan, { survey, builder }: Collected, hints: TextHints): Outcome {
   const { as, required } = plan.request;
   const exact = plan.request.exact === true;
   const { gap, rounded, number } = survey.first;
   const huge = exact ? survey.first.huge : plan.request.exact && survey.first.roundedInteger;
   const verdict = judge(survey, plan.spelling, hints);
   const complaints: Complaint[] = [];
-  if (as === "auto" && (exact ? survey.first.code : looksLikeCodes(survey, false))) return { plan: asText(plan) };
+  const { certain } = builder.info;
+  if (as === "auto" && (exact ? survey.first.code && !certain : looksLikeCodes(survey, false, certain)))
+    return { plan: asText(plan) };
   if ("objection" in verdict) {
-    if (as === "auto" && !verdict.objection.ambiguous) return { plan: asText(plan) };
+    if (as === "auto" && !certain && !verdict.objection.ambiguous) return { plan: asText(plan) };
     complaints.push(verdict.objection);
   }
   if (required && gap) complaints.push({ at: gap, message: NEEDS_VALUE });
@@ -141,8 +143,10 @@ export async function readShard(
       pass.columns.map(({ survey }) => survey),
       feeder.untyped,
     );
-    const outcomes = pass.columns.map(({ survey, finished }, index): Outcome => {
-      return plans[index].kind === "number" && !finished ? outcomeOfNumbers(plans[index], survey, hints) : {};
+    const outcomes = pass.columns.map((collected, index): Outcome => {
+      return plans[index].kind === "number" && !collected.finished
+        ? outcomeOfNumbers(plans[index], collected, hints)
+        : {};
     });
     const [earliest] = outcomes
       .flatMap(({ complaint }, index) =>

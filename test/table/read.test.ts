@@ -110,6 +110,26 @@ describe("a file as people save it", () => {
     expect((await read(content, { options: { encoding: "windows-1250" } })).rows[0]).toEqual([1, "Wrocław"]);
   });
 
+  test("a short Czech table asks for its encoding, and short Western ones need none", async () => {
+    const table = (name) => Buffer.from(`id,name\n1,${name}\n2,Novák\n`, "latin1");
+    for (const name of ["Plzeò", "Dvoøák", "Kuèera", "Dìèín", "Gdañsk", "Gyõr"]) {
+      expect((await read(table(name))).error, name).toMatch(/in windows-1250.*--encoding/);
+    }
+    for (const name of ["Genève", "Liège", "Tromsø", "Niccolò", "Muñoz", "Simões", "Conceição", "3m³"]) {
+      expect((await read(table(name))).rows[0]).toEqual([1, name]);
+    }
+  });
+
+  test("units above text are left out where they are plain to see, and else asked about", async () => {
+    const table = (second) => `name,height,weight\n${second}\nAl,tall,light\nBo,short,heavy\nCy,tall,heavy\n`;
+    for (const units of [",[cm],(kg)", "-,-,-", "----,------,------"]) {
+      expect((await read(table(units))).summary).toContain("a row of units left out: 3 rows");
+    }
+    expect((await read(table(",cm,kg"))).error).toContain("line 2: this row could be units or data");
+    expect((await read(table(",cm,kg"), { options: { header: true } })).rows).toHaveLength(4);
+    expect((await read(table("Di,tiny,m"))).rows).toHaveLength(4);
+  });
+
   test("a header alone is a table with no rows", async () => {
     expect(await read("a,b\n")).toMatchObject({ names: ["a", "b"], rows: [] });
   });
@@ -419,6 +439,62 @@ describe("other formats", () => {
     expect((await read(`${head}1,1,a\n3,1,a\n`, { name: "t.arff" })).error).toMatch(
       'line 9, column "the grade": "3" is not among',
     );
+  });
+
+  test("ARFF has the comments, separators, escapes and sparse rows of Weka's reader", async () => {
+    const head = "@relation r\n@attribute n numeric % note\n@attribute c{no yes '?'}\n@attribute s string\n@data\n";
+    const arff = (body) => read(head + body, { name: "t.arff" });
+    const body = "007\tyes  a%b\n,\n1,'?',''\n2,?,'\\351\\%\\t'\n{1 yes}\n{0 5,2 \"x y\"} % note\n{}\n\x1a";
+    expect((await arff(body)).rows).toEqual([
+      [7, "yes", "a"],
+      [1, "?", ""],
+      [2, null, "é%\t"],
+      [0, "yes", null],
+      [5, "no", "x y"],
+      [0, "no", null],
+    ]);
+    const refused = {
+      "x,no,a": '"x" is not a number',
+      "1,,a": "too few values",
+      "1,no,a b": "too many values",
+      "1,no,a,{5}": "has a weight",
+      "1,no,'a": "never closed",
+      "{1 no, 0 1}": "ascending order",
+      "{3 1}": "from 0 to 2",
+    };
+    for (const [row, cause] of Object.entries(refused)) {
+      expect((await arff(`${"1,no,a\n".repeat(30)}${row}\n`)).error).toMatch(new RegExp(`line 36.*${cause}`));
+    }
+  });
+
+  test.each([
+    ["MM/dd/yyyy", "03/04/2020", "2020-03-04"],
+    ["yyyyMMddHHmm", "202003041730", "2020-03-04T17:30:00"],
+    ["EEE, d MMM yy 'at' h:mm a Z", "Wed, 4 Mar 20 at 5:30 PM +0100", "2020-03-04T16:30:00Z"],
+    ["HH.mm", "17.30", "17:30:00"],
+  ])("an ARFF date follows the pattern %s", async (pattern, cell, value) => {
+    const content = `@relation r\n@attribute d date "${pattern}"\n@data\n"${cell}"\n?\n`;
+    expect((await read(content, { name: "t.arff" })).rows).toEqual([[value], [null]]);
+    expect((await read(`${content}soon\n`, { name: "t.arff" })).error).toContain('line 6: "soon" does not fit');
+  });
+
+  test("BED has the separators and fields of its specification", async () => {
+    const bed = (content, name = "t.bed") => read(content, { name });
+    const twelve = "chr1\t0\t900\ta b\t0\t-\t0\t900\t255,128,100\t2\t100,200\t0,700\n";
+    for (const request of [{}, { as: "category" }]) {
+      const [cells] = (await read(twelve, { name: "t.bed", request })).rows;
+      expect(cells).toEqual(["chr1", 0, 900, "a b", 0, "-", 0, 900, "255,128,100", 2, "100,200", "0,700"]);
+    }
+    const tabs = "chr1\t0\t5\tx\n";
+    for (const content of [
+      `${tabs.repeat(80)}chr2 7 \t9 y\n`,
+      `${tabs}${tabs}chr2 7 9 y\n`,
+      `${tabs}chr2\t\t7\t\t9\ty\n`,
+    ]) {
+      expect((await bed(content)).rows.at(-1)).toEqual(["chr2", 7, 9, "y"]);
+    }
+    expect((await bed(`${tabs.repeat(80)}chr1\t0\t5\tx\tlost\n`)).error).toContain("line 81: this row has 5 cells");
+    expect((await bed("chr1\t0\t5\t1.5\n", "t.bedGraph")).names).toEqual(["chrom", "start", "end", "value"]);
   });
 
   test("JSON Lines keep late keys, long integers, and text that looks like something else", async () => {

@@ -86,14 +86,15 @@ export async function agreeOnLabels(
   cells: Spans,
   spelling: Spelling = column.spelling,
 ): Promise<Labels> {
-  if (!site.hints && column.info.type === "text") return asText(comm, column, site, cells, false);
+  const { type, certain } = column.info;
+  if (type === "text" && (certain || !site.hints)) return asText(comm, column, site, cells, false);
   const numbers = new NumberBuilder(site, column.info, column.request, spelling);
   numbers.addSpans(cells);
   const survey = mergeSurveys(await comm.allgather(numbers.survey));
   const verdict = judge(survey, spelling, site.hints ?? {});
   const onlyGaps = Object.keys(survey.first).every((trait) => trait === "gap");
   if ("objection" in verdict || (onlyGaps && site.hints)) return asText(comm, column, site, cells, false);
-  if (looksLikeCodes(survey, column.request.exact === true)) return asText(comm, column, site, cells, true);
+  if (looksLikeCodes(survey, column.request.exact === true, certain)) return asText(comm, column, site, cells, true);
   if (verdict.spelling !== spelling) return agreeOnLabels(comm, column, site, cells, verdict.spelling);
   return asNumbers(comm, numbers.finish(verdict.format));
 }

@@ -3,12 +3,11 @@ import { InputError } from "../../control/errors.ts";
 import type { ValueType } from "../columns.ts";
 import type { Feeder, Part } from "../feeder.ts";
 import { ReadSpace, type Spans } from "../spans.ts";
-import { MAX_COLUMNS } from "../text/dialect.ts";
+import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../text/dialect.ts";
 import { Head, TOP } from "../text/head.ts";
 import { TextRows } from "../text/parts.ts";
 import type { TextSource } from "../text/source.ts";
 import type { InputOptions } from "../types.ts";
-import { counted } from "../values/format.ts";
 import { cellOf, fieldsOf, KINDS, ObjectSplitter } from "./json-objects.ts";
 import { describeSource, PREVIEW_ROWS } from "./text.ts";
 
@@ -33,7 +32,7 @@ async function findKeys(comm: Communicator, rows: TextRows, name: string): Promi
   const all = new Map<string, number>();
   for (const [key, kinds] of (await comm.allgather(splitter.found())).flat()) all.set(key, kinds | (all.get(key) ?? 0));
   if (all.size === 0) throw new InputError(`${name} is empty`);
-  if (all.size > MAX_COLUMNS) throw new InputError(`${name}: a table has at most ${counted(MAX_COLUMNS, "column")}`);
+  if (all.size > MAX_COLUMNS) throw new InputError(`${name}: ${TOO_MANY_COLUMNS}`);
   return all;
 }
 

@@ -1,9 +1,9 @@
-import { NULL_BYTE, type ReadSpace, type Spans, writeText } from "../spans.ts";
-import { MAX_COLUMNS } from "../text/dialect.ts";
-import { type Block, Fault } from "../text/scanner.ts";
-import { counted } from "../values/format.ts";
+import { NULL_BYTE, type ReadSpace, writeText } from "../spans.ts";
+import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../text/dialect.ts";
+import { type Block, Fault, lineOf } from "../text/scanner.ts";
 import { textColumn } from "../vectors.ts";
 import { Region } from "../workspace.ts";
+import { type Columns, columnsOfGrid, rowsAtOnce } from "./grid.ts";
 
 /** What a value is, as in src/kernels/assembly/table/json.ts. */
 export const KINDS = { integer: 1, decimal: 2, date: 4, datetime: 8, time: 16, text: 32 };
@@ -12,8 +12,6 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{},:]/g;
 /** Not JSON, but Python writes them. */
 const PYTHON_NUMBERS = /([:,[]\s*)(?:NaN|-?Infinity)/g;
 const ADVICE = "jq -c '.[]' turns an array of objects into JSON Lines";
-/** The grid has a cell for every key on every line, so the lines of a block may have to be taken a few at a time. */
-const GRID_CELLS = 2 ** 18;
 
 /** The keys of a line's object, each with its value as it is written, so that no number loses a digit. */
 export function fieldsOf(text: string, line: number): Map<string, string> {
@@ -76,14 +74,14 @@ export class ObjectSplitter {
   }
 
   /** For each run of the block's lines, a way to its columns that is good until the next. */
-  *split(block: Block): Generator<(column: number) => Spans> {
+  *split(block: Block): Generator<Columns> {
     const { space } = this;
     const lines = block.column(0);
     space.kernel.setSpare(this.spare.fit(2 * lines.bytes));
     for (let from = 0; from < block.rows; ) {
       if (this.width < this.columns.size) this.storeKeys();
       const { width } = this;
-      const rows = Math.min(block.rows - from, width === 0 ? 1 : Math.ceil(GRID_CELLS / width));
+      const rows = Math.min(block.rows - from, width === 0 ? 1 : rowsAtOnce(width));
       const grid = this.grid.fit(8 * width * rows);
       for (let row = 0; row < rows; row++) {
         row = space.kernel.splitObjects(
@@ -97,17 +95,10 @@ export class ObjectSplitter {
           this.kinds,
         );
         if (row === rows) break;
-        const line = block.line + (block.rowLines?.[from + row] ?? from + row);
+        const line = lineOf(block, from + row);
         this.place(fieldsOf(space.cell(lines, from + row)!, line), grid + 8 * width * row, line);
       }
-      yield (column) => ({
-        kind: "spans",
-        ends: grid + 8 * column,
-        stride: 8 * width,
-        trim: 0,
-        rows,
-        bytes: lines.bytes,
-      });
+      yield columnsOfGrid(grid, width, rows, lines.bytes + rows);
       from += rows;
     }
   }
@@ -128,7 +119,7 @@ export class ObjectSplitter {
     const { space, columns, kinds } = this;
     for (const [key, value] of fields) {
       if (kinds && !columns.has(key)) columns.set(key, columns.size);
-      if (columns.size > MAX_COLUMNS) throw new Fault(line, `a table has at most ${counted(MAX_COLUMNS, "column")}`);
+      if (columns.size > MAX_COLUMNS) throw new Fault(line, TOO_MANY_COLUMNS);
       const column = columns.get(key);
       if (column === undefined) throw new Fault(line, "the file has changed since it was opened");
       const cell = cellOf(value);

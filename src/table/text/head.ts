@@ -1,8 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { InputError } from "../../control/errors.ts";
 import { ReadSpace } from "../spans.ts";
-import { counted } from "../values/format.ts";
-import { CR, type Dialect, LF, MAX_COLUMNS, MAX_ROW_BYTES, STYLES } from "./dialect.ts";
+import { CR, type Dialect, LF, MAX_COLUMNS, MAX_ROW_BYTES, STYLES, TOO_MANY_COLUMNS } from "./dialect.ts";
 import { undecodable, validLines } from "./scanner.ts";
 import { headOf, type TextSource } from "./source.ts";
 
@@ -83,9 +82,7 @@ export class Head {
       if (kernel.split(address + at.position, to, to, this.text, ends, MAX_COLUMNS, rowLine) === 0) return;
       const start = this.skipLines(at, space.words[rowLine / 4]);
       if (kernel.splitCells() > MAX_COLUMNS) {
-        throw new InputError(
-          `${this.source.name}, line ${start.line}: a table has at most ${counted(MAX_COLUMNS, "column")}`,
-        );
+        throw new InputError(`${this.source.name}, line ${start.line}: ${TOO_MANY_COLUMNS}`);
       }
       const cells: string[] = [];
       for (let entry = ends / 4, count = kernel.splitCells(); cells.length < count; entry++) {

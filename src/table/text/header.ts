@@ -13,8 +13,6 @@ export type HeaderVerdict = "header" | "likely" | "data" | "unclear";
 /** Rows below the first that are compared with it. */
 const ROWS_COMPARED = 40;
 
-const UNIT = /^(?!n\/a$|null$|none$|[+-]?inf)[[(]?(?:\p{Sc}|[\p{L}%°‰][^\s\d]{0,8}[23]?)[\])]?$/iu;
-
 function isRun(numbers: readonly number[]): boolean {
   return (
     numbers.length > 1 &&
@@ -71,17 +69,6 @@ export function judgeHeader(first: Cells, rest: readonly Cells[], options: Input
   const named = first.filter((cell) => cell !== "");
   if (named.some((cell) => cell === "?" || cell === "*") || repeated > strangers) return "data";
   return repeated === 0 || repeated < strangers ? "likely" : "unclear";
-}
-
-/** Whether the row below a header holds units, such as kg over numbers and nothing over text. */
-export function isUnitsRow(cells: Cells, rest: readonly Cells[], options: InputOptions): boolean {
-  const gaps = Gaps.inText(options.missing).amongNumbers;
-  const named = cells.flatMap((cell, position) => (gaps.has(cell) ? [] : [{ cell, position }]));
-  if (rest.length < 2 || named.length === 0 || !named.every(({ cell }) => UNIT.test(cell))) return false;
-  const { types } = guessTypes(rest, cells.length, options);
-  return named.every(
-    ({ position }) => types[position] !== "text" && rest.some((row) => !gaps.has(row[position] ?? "")),
-  );
 }
 
 /** What a sample of rows suggests of each column's type, and of how the file spells numbers and dates. */

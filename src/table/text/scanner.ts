@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { ReadSpace, Spans } from "../spans.ts";
 import { counted } from "../values/format.ts";
 import { Region } from "../workspace.ts";
-import { CR, type Layout, LF, MAX_ROW_BYTES, STYLES, WRONG_WIDTH } from "./dialect.ts";
+import { BED_CELLS, CR, type Layout, LF, MAX_ROW_BYTES, STYLES, WRONG_WIDTH } from "./dialect.ts";
 import type { ByteReader, TextSource } from "./source.ts";
 
 /** A block and its list of separators stay in the second-level cache while each column is taken from them. */
@@ -20,6 +20,10 @@ export interface Block {
   /** Each row's distance from that line, unless it is the row's own index. */
   readonly rowLines: Uint32Array | undefined;
   column(position: number): Spans;
+}
+
+export function lineOf({ line, rowLines }: Block, row: number): number {
+  return line + (rowLines?.[row] ?? row);
 }
 
 export class Fault {
@@ -66,7 +70,7 @@ export class Scanner {
   ) {
     [this.window, this.ends, this.text, this.rowLines] = Array.from({ length: 4 }, () => new Region(space));
     this.resize(Math.min(Math.max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * layout.width), MAX_BLOCK_CELLS));
-    space.kernel.setDialect(layout.delimiter.charCodeAt(0), STYLES[layout.style], layout.width);
+    this.setDelimiter(layout.delimiter);
   }
 
   async seek(position: number): Promise<void> {
@@ -90,8 +94,7 @@ export class Scanner {
       await this.fill();
     }
     const first = { from: this.from, position: this.position };
-    const quotes = this.layout.style === "csv" || this.layout.style === "arff";
-    for (let tries = 0; quotes && !this.makesSense(); tries++) {
+    for (let tries = 0; this.layout.style === "csv" && !this.makesSense(); tries++) {
       if (tries < 1000 && this.skipLine()) continue;
       Object.assign(this, first);
       break;
@@ -115,6 +118,10 @@ export class Scanner {
 
   async close(): Promise<void> {
     await this.reader?.close?.();
+  }
+
+  private setDelimiter(delimiter: string): void {
+    this.space.kernel.setDialect(delimiter.charCodeAt(0), STYLES[this.layout.style], this.layout.width);
   }
 
   private resize(bytes: number): void {
@@ -182,9 +189,16 @@ export class Scanner {
 
   private split(reach: number): Block {
     const { kernel } = this.space;
-    const rows = this.runSplit(reach);
+    let rows = this.runSplit(reach);
+    if (rows === 0 && this.layout.style === "bed" && kernel.splitFault() !== 0 && kernel.splitCells() < BED_CELLS) {
+      // Among rows of tabs, BED allows one with spaces.
+      this.setDelimiter(" ");
+      rows = this.runSplit(kernel.splitStop() + 1);
+      this.setDelimiter(this.layout.delimiter);
+    }
     const block = this.take(kernel.splitStop(), rows, kernel.splitLines(), 0);
-    if (kernel.splitFault() === 0) return block;
+    // The next call starts at the fault.
+    if (rows > 0 || kernel.splitFault() === 0) return block;
     if (kernel.splitFault() !== WRONG_WIDTH) {
       throw new Fault(
         this.line,
@@ -197,9 +211,8 @@ export class Scanner {
   private describeWidth(cells: number): string {
     const { width, widthFrom, style } = this.layout;
     const found = `this row has ${counted(cells, "cell")}`;
-    if (style === "bed") return `${found}, and BED needs a chromosome, a start and an end`;
-    if (style === "arff" && this.space.bytes[this.from] === "{".charCodeAt(0)) {
-      return "sparse ARFF is not supported; convert it with Weka's SparseToNonSparse filter";
+    if (style === "bed") {
+      return `${found}, and ${cells > width ? `${widthFrom} ${width}` : "BED needs a chromosome, a start and an end"}`;
     }
     const advice = cells > width ? "quote a cell that holds the delimiter" : "leave missing cells empty";
     return `${found}, and ${widthFrom} has ${width}; ${advice}, or set --delimiter or --skip`;

@@ -3,7 +3,8 @@ import { InputError } from "../../control/errors.ts";
 import type { InputOptions } from "../types.ts";
 import type { Dialect, Layout } from "./dialect.ts";
 import { type Head, type Place, type Row, TOP } from "./head.ts";
-import { isUnitsRow, judgeHeader } from "./header.ts";
+import { judgeHeader } from "./header.ts";
+import { judgeUnits } from "./units.ts";
 
 /** In the order that settles a tie: a comma may also be a decimal mark. */
 export const DELIMITERS: Readonly<Record<string, string>> = {
@@ -186,8 +187,13 @@ export function findTable(head: Head, ending: string, options: InputOptions): Fo
   )
     width--;
   const [second, ...rest] = rows.slice(1).map(({ cells }) => cells);
-  const units =
-    headed && second !== undefined && options.header === undefined && width > 1 && isUnitsRow(second, rest, options);
+  const below = headed && second && options.header === undefined && width > 1 && judgeUnits(second, rest, options);
+  if (below === "unclear") {
+    throw new InputError(
+      `${name}, line ${rows[1].line}: this row could be units or data; put units in brackets, as [kg], or give --header to keep it as data`,
+    );
+  }
+  const units = below === "units";
   const heading = Number(headed) + Number(units);
   const start = headed ? rows[heading - 1].after : first;
   const header = first.cells

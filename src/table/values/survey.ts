@@ -135,7 +135,7 @@ export function judge(survey: Survey, used: Spelling, hints: TextHints): Verdict
   return { format: formatOf(survey), spelling };
 }
 
-/** Whether numbers would lose what tells cells apart, such as the zero of 08123. */
-export function looksLikeCodes({ first }: Survey, exact: boolean | undefined): boolean {
-  return Boolean(first.code ?? first.roundedInteger ?? (exact && first.rounded));
+/** Whether numbers would lose what tells cells apart, such as the zero of 08123 in a column that is not `certain`. */
+export function looksLikeCodes({ first }: Survey, exact: boolean, certain: boolean = false): boolean {
+  return Boolean((!certain && first.code) || first.roundedInteger || (exact && first.rounded));
 }

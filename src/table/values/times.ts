@@ -3,7 +3,9 @@ import type { Reading, Spelling, Trait } from "./reading.ts";
 
 export const DAY_MS = 86_400_000;
 const MINUTE_MS = 60_000;
-const MONTHS = "january february march april may june july august september october november december".split(" ");
+export const MONTHS = "january february march april may june july august september october november december".split(
+  " ",
+);
 
 const CLOCK =
   /(?:^|T| at |,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.?m\.?)? ?(Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?)?$/i;

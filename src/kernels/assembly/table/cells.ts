@@ -18,6 +18,9 @@ export const MONTH_FIRST = 2048;
 /** Such as 03/04/2020. */
 export const DAY_OR_MONTH = 4096;
 
+/** A cell of this one byte is a gap, as in src/table/spans.ts. */
+export const NULL_BYTE = 0xff;
+
 /** Up to seven bytes and their count, in one word that is never 0. */
 export function shortKey(start: usize, length: usize): u64 {
   return (load<u64>(start) & ((u64(1) << (length << 3)) - 1)) | (u64(length + 1) << 56);

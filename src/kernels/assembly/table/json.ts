@@ -1,11 +1,10 @@
 // Flat JSON objects, one to a line. Anything else, nested or malformed, is left to JSON.parse.
-import { DATE, digitAt, TIME } from "./cells";
+import { DATE, digitAt, NULL_BYTE, TIME } from "./cells";
 import { copy } from "./copy";
 import { isoShapeOf } from "./times";
 
 const QUOTE: u32 = 34;
 const BACKSLASH: u32 = 92;
-const NULL_BYTE = 0xff;
 
 // What a value is, as in src/table/feeders/json-objects.ts.
 const INTEGER = 1;

@@ -5,8 +5,7 @@ const SPACE: u32 = 32;
 const QUOTE: u32 = 34;
 const HASH: u32 = 35;
 const PERCENT: u32 = 37;
-const APOSTROPHE: u32 = 39;
-const BACKSLASH: u32 = 92;
+const COMMA: u32 = 44;
 
 // Styles and faults, as in src/table/text/dialect.ts.
 const CSV = 0;
@@ -14,7 +13,7 @@ const BED = 1;
 const ARFF = 2;
 const WRONG_WIDTH = 1;
 const TEXT_AFTER_QUOTE = 2;
-const BED_REQUIRED_CELLS = 3;
+const BED_CELLS = 3;
 
 let delimiter: u32 = 0;
 let style = CSV;
@@ -73,7 +72,7 @@ export function splitPlain(from: usize, to: usize, ends: usize, crlf: i32): i32 
   const returns = i8x16.splat(i8(CR));
   const tabs = i8x16.splat(i8(runs ? TAB : CR));
   // Blanks, quotes and comment signs all come early in ASCII.
-  const highestOdd = i8x16.splat(i8(style == ARFF ? APOSTROPHE : style == BED ? HASH : QUOTE));
+  const highestOdd = i8x16.splat(i8(style == BED ? HASH : QUOTE));
   let out = ends + 4;
   let breakCount: u64 = 0;
   let edgeCarry: u64 = 1;
@@ -145,6 +144,7 @@ export function splitPlain(from: usize, to: usize, ends: usize, crlf: i32): i32 
     const end = usize(load<u32>(entry));
     if (load<u8>(end) != LF || (crlf && load<u8>(end - 1) != CR) || end - previous == blankLength) return -1;
     if (bed && inline.always(isBedHeading(previous + 1))) return -1;
+    if (style == ARFF && isArffComment(previous + 1)) return -1;
     previous = end;
   }
   return rows;
@@ -173,8 +173,12 @@ function skipPadding(from: usize): usize {
   return at;
 }
 
-function unescaped(byte: u32): u32 {
-  return byte == 110 ? LF : byte == 114 ? CR : byte == 116 ? TAB : byte;
+/** Whether a line has nothing before its end or a comment but separators. */
+function isArffComment(from: usize): bool {
+  let at = from;
+  let byte = u32(load<u8>(at));
+  while (byte == COMMA || (byte <= SPACE && byte != LF && byte != CR)) byte = load<u8>(++at);
+  return byte == LF || byte == CR || byte == PERCENT;
 }
 
 /**
@@ -204,7 +208,7 @@ export function split(from: usize, limit: usize, to: usize, text: usize, ends: u
     let count = 0;
     let filled = 0;
     let byte = u32(load<u8>(at));
-    if (style == BED ? byte == HASH || isBedHeading(at) : style == ARFF && load<u8>(skipPadding(at)) == PERCENT) {
+    if (style == BED ? byte == HASH || isBedHeading(at) : style == ARFF && isArffComment(at)) {
       at += inline.always(copyUntil(at, out, feeds, feeds, returns, returns));
       byte = load<u8>(at);
     } else {
@@ -216,25 +220,20 @@ export function split(from: usize, limit: usize, to: usize, text: usize, ends: u
           if (runs && (byte == LF || byte == CR)) break;
         }
         const cell = out;
-        let quoted = style == CSV ? byte == QUOTE : style == ARFF && (byte == QUOTE || byte == APOSTROPHE);
+        let quoted = style == CSV && byte == QUOTE;
         if (quoted) {
-          const quote = byte;
-          const quotes = i8x16.splat(i8(quote));
-          const escapes = i8x16.splat(i8(style == ARFF ? BACKSLASH : quote));
+          const quotes = i8x16.splat(i8(QUOTE));
           const opening = at++;
           const openingLine = line;
           while (true) {
-            const length = inline.always(copyUntil(at, out, quotes, escapes, feeds, returns));
+            const length = inline.always(copyUntil(at, out, quotes, quotes, feeds, returns));
             at += length;
             out += length;
             if (at + 1 >= to) return rows;
             byte = load<u8>(at++);
             const next = u32(load<u8>(at));
-            if (byte == quote) {
-              if (next != quote) break;
-              at++;
-            } else if (byte == BACKSLASH) {
-              store<u8>(out, unescaped(next));
+            if (byte == QUOTE) {
+              if (next != QUOTE) break;
               at++;
             } else if (byte == LF || next != LF) line++;
             out++;
@@ -280,7 +279,7 @@ export function split(from: usize, limit: usize, to: usize, text: usize, ends: u
       continue;
     }
     cells = count;
-    if (width && (style == BED ? count < BED_REQUIRED_CELLS : count < width || filled > width)) {
+    if (width && (count < (style == BED ? BED_CELLS : width) || filled > width)) {
       fault = WRONG_WIDTH;
       return rows;
     }
