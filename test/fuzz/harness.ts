@@ -12,6 +12,7 @@ import { mutate } from "./mutate.ts";
 /** For each target. Without it, a fixed number of cases runs. */
 const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 const SEED = process.env.FUZZ_SEED ?? (SECONDS > 0 ? String(Date.now()) : "quick");
+// FUZZ_RANKS=1 tries several times as many inputs, with no rank counts to compare.
 const HANG_SECONDS = 30;
 const MAX_CPU_SECONDS = SECONDS > 0 ? 2 : HANG_SECONDS;
 const MAX_MIB = 768;
@@ -43,7 +44,7 @@ function residentMib(pid: number) {
 /** Starts ranks that call the exports of `module`, which re-exports `processId`. `fuzz` declares a test. */
 export function useFuzzer(module: URL, rankCounts: readonly number[] = [1]) {
   const folder = useFolder();
-  const worlds = rankCounts.map((count) => useRanks(module, count));
+  const worlds = (process.env.FUZZ_RANKS?.split(",").map(Number) ?? rankCounts).map((count) => useRanks(module, count));
   let pids: number[] | undefined;
 
   /** The outcome, or what is wrong. */
