@@ -1,49 +1,48 @@
 import type { System } from "./system.ts";
 
 const HUGE_PAGE_BYTES = 2 * 2 ** 20;
-/** Moving to huge pages costs about two copies of them, so it waits until this many have been made. */
-const COPIES_BEFORE_MOVING = 4;
+/** A move costs about two copies of the page, so the first waits until four have been made. */
+const FIRST_PAUSE_BYTES = 4 * HUGE_PAGE_BYTES;
+const LONGEST_PAUSE_BYTES = 128 * HUGE_PAGE_BYTES;
 
-interface Located {
-  readonly pointer: number;
-  bytesCopied: number;
-  /** When the buffer is next moved to huge pages. */
-  moveAtBytes: number;
+/** In bytes copied to or from one huge page's worth of addresses. */
+interface Traffic {
+  untilMove: number;
+  pause: number;
 }
 
 /**
- * Where a program's buffers lie in its process.
+ * Where a program's arrays lie in its process.
  *
- * The kernel pins every page that it copies across processes, which takes longer than the copy itself. So a buffer that
- * is copied again and again is moved to huge pages, as Linux would do by itself if it were set to.
+ * The kernel pins every page that it copies across processes, which takes longer than the copy itself. So memory that
+ * is copied again and again is moved to huge pages, as Linux would do by itself if it were set to. The count goes by
+ * address, because a loop's fresh results keep landing in the same memory.
  */
 export class Pointers {
-  private readonly known = new WeakMap<ArrayBufferLike, Located>();
+  private readonly traffic = new Map<number, Traffic>();
 
   constructor(private readonly system: System) {}
 
   of(view: ArrayBufferView): number {
-    const { buffer, byteOffset } = view;
-    let located = this.known.get(buffer);
-    if (located === undefined) {
-      const moveAtBytes = COPIES_BEFORE_MOVING * (buffer.byteLength + HUGE_PAGE_BYTES);
-      // A float from the start, since it outgrows an integer.
-      located = { pointer: this.system.pointerTo(view) - byteOffset, bytesCopied: -0, moveAtBytes };
-      this.known.set(buffer, located);
+    const start = this.system.pointerTo(view);
+    const end = start + view.byteLength;
+    for (let page = Math.floor(start / HUGE_PAGE_BYTES); page * HUGE_PAGE_BYTES < end; page++) {
+      this.count(page, Math.min(end, (page + 1) * HUGE_PAGE_BYTES) - Math.max(start, page * HUGE_PAGE_BYTES));
     }
-    located.bytesCopied += view.byteLength;
-    if (located.bytesCopied > located.moveAtBytes) {
-      // The move fails while a neighbour is reading the pages, and costs little once it has been made.
-      located.moveAtBytes *= 2;
-      this.moveToHugePages(located.pointer, located.pointer + buffer.byteLength);
-    }
-    return located.pointer + byteOffset;
+    return start;
   }
 
-  private moveToHugePages(start: number, end: number): void {
-    // One at a time, since those at the ends may be refused for reaching into memory of another kind.
-    for (let page = start - (start % HUGE_PAGE_BYTES); page < end; page += HUGE_PAGE_BYTES) {
-      this.system.collapse(page, HUGE_PAGE_BYTES);
+  private count(page: number, bytes: number): void {
+    let traffic = this.traffic.get(page);
+    if (traffic === undefined) {
+      traffic = { untilMove: FIRST_PAUSE_BYTES, pause: FIRST_PAUSE_BYTES };
+      this.traffic.set(page, traffic);
     }
+    traffic.untilMove -= bytes;
+    if (traffic.untilMove > 0) return;
+    // The move fails while a neighbour is reading the pages, and costs little once it has been made.
+    traffic.untilMove = traffic.pause;
+    traffic.pause = Math.min(2 * traffic.pause, LONGEST_PAUSE_BYTES);
+    this.system.collapse(page * HUGE_PAGE_BYTES, HUGE_PAGE_BYTES);
   }
 }
