@@ -147,10 +147,8 @@ export class Communicator extends Endpoint {
   reduceScatter(parts: readonly unknown[], op: unknown, options?: AnyInto): Promise<unknown> {
     return this.attempt(() => {
       const into = checkInto(checkOptions(options)?.into);
-      const reductions = Array.from(
-        checkParts("parts", parts, this.size),
-        (part, rank) =>
-          new Reduction(rank === this.rank ? part : apartFrom(into, part), op, rank === this.rank ? into : undefined),
+      const reductions = [...checkParts("parts", parts, this.size)].map((part, rank) =>
+        rank === this.rank ? new Reduction(part, op, into) : new Reduction(apartFrom(into, part), op, undefined),
       );
       return reduceScatter(this.begin(Signature.REDUCE_SCATTER, 0, reductions[this.rank]), reductions);
     });
