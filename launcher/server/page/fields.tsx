@@ -135,6 +135,9 @@ function Field(props: FieldProps): VNode {
       <fieldset class="field" aria-describedby={`${id}-hint`}>
         <legend>{label}</legend>
         <ColumnChips {...props} />
+        {option.placeholder && (
+          <small>Tick in this order: {option.placeholder.toLowerCase().replaceAll(",", ", ")}.</small>
+        )}
         {hint}
       </fieldset>
     );

@@ -8,7 +8,7 @@ import { Chart } from "./chart.tsx";
 
 const LEADERS_SHOWN = 50;
 const AXES_SHOWN = 16;
-const AXIS_WIDTH = 84;
+const AXIS_WIDTH = 72;
 const COLOURS = ["#4269d0", "#e8a200", "#f2573f", "#2aa793", "#3ca951", "#ef6fa7", "#a463f2", "#6fa8e8", "#9c6b4e"];
 const OTHERS = "#9498a0";
 /** Below the axes, which run from 0 for the worst value to 1 for the best. */
@@ -59,7 +59,7 @@ function chartOf(leaders: readonly Leader[], wholeAxes: readonly AxisReport[]): 
   const x = (_: unknown, at: number): number => at;
   const end = (isBest: boolean) => (axis: AxisReport) =>
     brief((axis.prefer === "max") === isBest ? axis.max : axis.min);
-  const short = { lineWidth: 7, textOverflow: "ellipsis" } as const;
+  const short = { lineWidth: axes.length > 6 ? 5.5 : 7, textOverflow: "ellipsis" } as const;
   return {
     height: 330,
     marginTop: 44,
