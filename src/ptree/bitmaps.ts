@@ -63,6 +63,16 @@ export class Bitmaps {
     return this.kernel.andCount(list, this.write(list, operands), 0, this.bytes) >>> 0;
   }
 
+  /** Whether the AND of the operands has any row. It stops at the first tile that does. */
+  some(operands: ArrayLike<Operand>): boolean {
+    const list = this.borrow(4 * (operands.length + 1));
+    const length = this.write(list, operands);
+    for (let from = 0; from < this.bytes; from += TILE_BYTES) {
+      if (this.kernel.andCount(list, length, from, Math.min(this.bytes, from + TILE_BYTES)) !== 0) return true;
+    }
+    return false;
+  }
+
   /** `count` for many lists, a tile of rows at a time. */
   countEach(lists: readonly ArrayLike<Operand>[]): Uint32Array {
     const mark = this.arena.mark();

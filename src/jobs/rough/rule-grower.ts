@@ -68,7 +68,7 @@ export class RuleGrower {
     const grown = chosen;
     for (const attribute of grown.slice(0, -1)) {
       const rest = chosen.filter((other) => other !== attribute);
-      if (bitmaps.count([...rest.map((other) => index.like(seed, other, certain)), ...opposed]) === 0) chosen = rest;
+      if (!bitmaps.some([...rest.map((other) => index.like(seed, other, certain)), ...opposed])) chosen = rest;
     }
     if (chosen !== grown) allies.reset(supporters(index, seed, chosen));
     return { seed, attributes: chosen.sort((a, b) => a - b), support: rows.weigh(allies.all()) };
