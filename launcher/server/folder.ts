@@ -8,6 +8,7 @@ import { tryLock } from "../../src/table/revision.ts";
 
 const FORMAT = 1;
 const MARKER = "tutti-serve.json";
+const LOCK = "tutti-serve.lock";
 
 export interface DataFolder {
   readonly uploads: string;
@@ -41,15 +42,14 @@ export async function openDataFolder(path: string): Promise<DataFolder> {
   const [uploads, datasets, jobs, marker] = ["uploads", "datasets", "jobs", MARKER].map((name) => join(root, name));
   const make = (folder: string): unknown =>
     attempt("write", folder, () => mkdirSync(folder, { recursive: true, mode: 0o700 }));
+  // The server clears unfinished work out of these two.
+  const foreign = existsSync(marker) ? undefined : [uploads, jobs].find(existsSync);
+  if (foreign) throw new InputError(`${foreign} was not made by tutti serve; give another folder with --data`);
   make(root);
-  const descriptor = attempt("read", root, () => openSync(root, "r"));
+  // NFS locks only what is open for writing, which a folder cannot be.
+  const descriptor = attempt("write", root, () => openSync(join(root, LOCK), "a"));
   if (!(await tryLock(descriptor, root))) throw new InputError(`another server is using ${root}`);
-  if (!existsSync(marker)) {
-    // The server clears unfinished work out of these two.
-    const foreign = [uploads, jobs].find(existsSync);
-    if (foreign) throw new InputError(`${foreign} was not made by tutti serve; give another folder with --data`);
-    await saveJson(marker, { format: FORMAT });
-  }
+  if (!existsSync(marker)) await saveJson(marker, { format: FORMAT });
   const { format } = await loadJson<{ format: number }>(marker);
   if (format !== FORMAT) throw new InputError(`${root} has format ${format}, of a newer release; upgrade to open it`);
   [uploads, datasets, jobs].forEach(make);
