@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 
-// From V8 13 on, inlining reads what the baseline compiler has learnt, and can crash where that has not run.
-const BASELINE = ["liftoff", ...(Number.parseInt(process.versions.v8, 10) >= 13 ? ["wasm-inlining"] : [])];
+// V8 14 deoptimizes into baseline code, and crashes if there is none. It turns that off by itself only at start-up.
+const BASELINE = ["liftoff", ...(Number.parseInt(process.versions.v8, 10) >= 14 ? ["wasm-deopt"] : [])];
 
 /** Whether WebAssembly that is compiled from now on starts with V8's baseline compiler, as it does by default. */
 export function useBaselineCompiler(use: boolean): void {
