@@ -1,11 +1,12 @@
 // Loads `dist/runtime.cjs`, which holds the command and every library, each set up when it is first used.
 //
-// A job starts three Nodes one after the other, so what each spends on loading counts thrice. One file is read faster
+// A job starts two Nodes one after the other, so what each spends on loading counts twice. One file is read faster
 // than many modules, and the bytecode that V8 made of it last time spares the parsing.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
+import { useBaselineCompiler } from "../src/kernels/compiler-flags.ts";
 import { CacheSlot } from "./cache-slot.ts";
 
 /** A hash of the runtime's text, put here by the build. V8 itself compares only the length. */
@@ -47,7 +48,10 @@ export function start(name: string, purpose: string = ""): void {
     process.once("exit", (status) => {
       if (status !== 0) return;
       // Bytecode is valid only under the flags that it was stored with, and a kernel or a rank may have changed these.
-      if (v8.cachedDataVersionTag() !== engine) v8.setFlagsFromString("--liftoff --parallel-scavenge");
+      if (v8.cachedDataVersionTag() !== engine) {
+        useBaselineCompiler(true);
+        v8.setFlagsFromString("--parallel-scavenge");
+      }
       if (v8.cachedDataVersionTag() !== engine) return;
       slot?.write(Buffer.concat([Buffer.from(RUNTIME_HASH), script.createCachedData()]));
     });
