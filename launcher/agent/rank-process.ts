@@ -54,7 +54,12 @@ export class RankProcess {
     this.#orders = child.stdio[ORDERS_FD] as Writable;
     // A rank may end at any time, and `ended` says so better than a failed write does.
     for (const stream of child.stdio) stream?.on("error", () => {});
-    onMessages<Report>(child.stdio[REPORTS_FD] as Readable, (report) => send({ type: "report", rank, report }));
+    const reports = child.stdio[REPORTS_FD] as Readable;
+    onMessages<Report>(reports, (report) => send({ type: "report", rank, report }));
+    reports.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "ERR_TUTTI_DAMAGED") return;
+      send({ type: "report", rank, report: { type: "fault", error: reportError(error) } });
+    });
     for (const stream of ["stdout", "stderr"] as const) {
       child[stream]!.on("data", (bytes: Buffer) => send({ type: "output", rank, stream, bytes }));
     }

@@ -11,11 +11,17 @@ export function splitHostList(list: string): string[] {
 export function expandRanges(pattern: string): string[] {
   let names = [""];
   for (const [index, piece] of pattern.split(/\[([^[\]]*)\]/).entries()) {
-    const endings = index % 2 === 0 ? [piece] : piece.split(",").flatMap(expandRange);
+    const endings = index % 2 === 0 ? [piece] : expandList(piece);
     checkHostCount(names.length * endings.length);
     names = names.flatMap((name) => endings.map((ending) => name + ending));
   }
   return names;
+}
+
+function expandList(list: string): string[] {
+  const numbers: string[] = [];
+  for (const range of list.split(",")) checkHostCount(numbers.push(...expandRange(range)));
+  return numbers;
 }
 
 function expandRange(range: string): string[] {

@@ -1,5 +1,5 @@
 // Reads hosts as Open MPI writes them (`user@host slots=4 max_slots=8 port=2222`) and as MPICH does (`host:4`).
-import { promises } from "node:fs";
+import { createReadStream } from "node:fs";
 import { isIPv6 } from "node:net";
 import { InputError } from "../../src/control/errors.ts";
 import type { Login } from "../remote/shell.ts";
@@ -12,6 +12,11 @@ export interface HostEntry extends Login {
 }
 
 const MAX_SLOTS = 1024;
+const MAX_FILE_BYTES = 2 ** 24;
+/** Without its comment. */
+const MAX_LINE_LENGTH = 2000;
+/** PBS names a host once for each slot. */
+const MAX_MENTIONS = 2 ** 18;
 
 type Setting = "slots" | "maxSlots" | "port" | "user";
 
@@ -28,21 +33,29 @@ const SETTINGS = new Map<string, Setting>([
 ]);
 
 export async function readHostfile(path: string): Promise<HostEntry[]> {
-  const text = await promises.readFile(path, "utf8").catch((error: NodeJS.ErrnoException) => {
-    const reason = error.code === "ENOENT" ? "there is no such file" : error.message;
-    throw new InputError(`cannot read the hostfile ${path}: ${reason}`, { cause: error });
-  });
-  return parseHostfile(text, path);
+  const chunks = await createReadStream(path, { end: MAX_FILE_BYTES })
+    .toArray()
+    .catch((error: NodeJS.ErrnoException) => {
+      const reason = error.code === "ENOENT" ? "there is no such file" : error.message;
+      throw new InputError(`cannot read the hostfile ${path}: ${reason}`, { cause: error });
+    });
+  const bytes = Buffer.concat(chunks);
+  if (bytes.length > MAX_FILE_BYTES) throw new InputError(`${path} is too large for a hostfile: it has over 16 MiB.`);
+  return parseHostfile(bytes.toString(), path);
 }
 
 export function parseHostfile(text: string, path: string): HostEntry[] {
   if (text.includes("\0")) throw new InputError(`${path} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.`);
   const names = new Set<string>();
+  let mentions = 0;
   const entries = text.split(/\r\n?|\n/).flatMap((line, index) =>
     at(`${path}, line ${index + 1}`, () => {
       const content = line.replace(/#.*/s, "").trim();
+      if (content.length > MAX_LINE_LENGTH) throw new InputError(`it has over ${MAX_LINE_LENGTH} characters`);
       const found = content === "" ? [] : parseEntry(content);
       for (const { name } of found) checkHostCount(names.add(name).size);
+      mentions += found.length;
+      if (mentions > MAX_MENTIONS) throw new InputError(`a hostfile mentions hosts at most ${MAX_MENTIONS} times`);
       return found;
     }),
   );

@@ -3,6 +3,9 @@ import { InputError } from "../../src/control/errors.ts";
 import type { FileRequest } from "../../src/control/protocol.ts";
 import { type InputFile, localFiles, type OutputFile } from "../../src/table/files.ts";
 
+/** Far above what a rank asks for at once. */
+const LONGEST_READ = 2 ** 26;
+
 /** Never used twice, since a rank may still hold a handle of an earlier job. */
 let nextHandle = 0;
 
@@ -33,6 +36,7 @@ export class FileService {
         return { handle: nextHandle++, size: file.size };
       }
       case "read": {
+        if (request.length > LONGEST_READ) throw new RangeError(`a read takes at most ${LONGEST_READ} bytes`);
         const bytes = Buffer.allocUnsafe(request.length);
         return bytes.subarray(0, await this.#inputs.get(request.handle)!.read(bytes, request.position));
       }

@@ -130,7 +130,11 @@ export class Residents {
     fractions[rank] = fraction;
     // A rank that lags behind must not take the report back to an earlier stage.
     if ([...stages.keys()].at(-1) !== stage) return;
-    options.onProgress?.({ stage, fraction: fractions.reduce((sum, part) => sum + part) / fractions.length });
+    try {
+      options.onProgress?.({ stage, fraction: fractions.reduce((sum, part) => sum + part) / fractions.length });
+    } catch (error) {
+      this.session.end(error);
+    }
   }
 
   async #serveFile(call: Call | undefined, rank: number, id: number, request: FileRequest): Promise<void> {

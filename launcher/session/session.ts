@@ -159,7 +159,10 @@ export class Session {
     }, FAREWELL_MS);
   }
 
-  #hear({ name, agent }: PlacedHost, message: FromAgent): void {
+  #hear({ name, ranks, agent }: PlacedHost, message: FromAgent): void {
+    // A rank's number goes into the names of files.
+    if ("rank" in message && !ranks.includes(message.rank))
+      throw new Error("it speaks for a rank that it does not run");
     if (message.type === "output") this.#output.add(message.rank, message.stream, message.bytes);
     if (message.type === "report") this.#recording?.hear(message.rank, message.report);
     if (this.#outcome) return;

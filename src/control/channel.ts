@@ -1,9 +1,13 @@
 // Control messages on a byte stream: four bytes of length, then the message as `node:v8` serialises it.
 import { readSync } from "node:fs";
 import type { Readable } from "node:stream";
+import { inspect } from "node:util";
 import { deserialize, serialize } from "node:v8";
+import { damaged } from "./errors.ts";
 
 const LENGTH_BYTES = 4;
+/** What V8 starts with. No text has this byte, so stray output is noticed before it is taken for a length. */
+const FIRST_BYTE = 0xff;
 
 export function encode(message: object): Buffer {
   const body = serialize(message);
@@ -13,31 +17,34 @@ export function encode(message: object): Buffer {
   return frame;
 }
 
-/** Bytes that are no message destroy the stream with an error. */
+/** Bytes that are no message, or one that the listener cannot handle, destroy the stream with an error. */
 export function onMessages<Message>(stream: Readable, listener: (message: Message) => void): void {
   let chunks: Buffer[] = [];
   let held = 0;
-  let wanted = LENGTH_BYTES;
+  let wanted = LENGTH_BYTES + 1;
+
+  function takeMessages(all: Buffer): Buffer {
+    for (let bytes = all; ; bytes = bytes.subarray(wanted)) {
+      wanted = LENGTH_BYTES + 1;
+      if (bytes.length < wanted) return bytes;
+      if (bytes[LENGTH_BYTES] !== FIRST_BYTE) throw new Error(`it holds ${inspect(bytes.toString("utf8", 0, 60))}`);
+      wanted = LENGTH_BYTES + bytes.readUInt32LE();
+      if (bytes.length < wanted) return bytes;
+      listener(deserialize(bytes.subarray(LENGTH_BYTES, wanted)));
+    }
+  }
+
   stream.on("data", (chunk: Buffer) => {
     chunks.push(chunk);
     held += chunk.length;
-    if (held < wanted) return;
-    let bytes = chunks.length === 1 ? chunk : Buffer.concat(chunks, held);
-    for (;;) {
-      wanted = LENGTH_BYTES + (bytes.length < LENGTH_BYTES ? 0 : bytes.readUInt32LE());
-      if (bytes.length < wanted) break;
-      let message: Message;
-      try {
-        message = deserialize(bytes.subarray(LENGTH_BYTES, wanted));
-      } catch (error) {
-        stream.destroy(error as Error);
-        return;
-      }
-      bytes = bytes.subarray(wanted);
-      listener(message);
+    if (held < wanted || stream.destroyed) return;
+    try {
+      const rest = takeMessages(chunks.length === 1 ? chunk : Buffer.concat(chunks, held));
+      chunks = rest.length > 0 ? [rest] : [];
+      held = rest.length;
+    } catch (error) {
+      stream.destroy(damaged("the control channel", error));
     }
-    chunks = bytes.length > 0 ? [bytes] : [];
-    held = bytes.length;
   });
 }
 

@@ -21,3 +21,9 @@ export class InputError extends TuttiError {
     super("ERR_TUTTI_INPUT", message, options);
   }
 }
+
+/** What another process has sent cannot be what Tutti writes: it was changed on the way, or somebody else wrote it. */
+export function damaged(what: string, cause?: unknown): TuttiError {
+  const detail = cause instanceof Error ? `: ${cause.message}` : "";
+  return new TuttiError("ERR_TUTTI_DAMAGED", `${what} is damaged${detail}`, { cause });
+}

@@ -17,6 +17,16 @@ const SMALLEST_UNZEROED_BYTES = 4096;
 
 /** An array of its own for a payload, with arbitrary contents. Encoded types get a Buffer. */
 export function freshArray(type: number, length: number): TypedArray {
+  try {
+    return allocate(type, length);
+  } catch (cause) {
+    throw new TuttiError("ERR_TUTTI_LIMIT", `there is no memory for a ${typeName(type)} of length ${length}`, {
+      cause,
+    });
+  }
+}
+
+function allocate(type: number, length: number): TypedArray {
   if (type > Type.Buffer) return Buffer.allocUnsafe(length);
   if (type === Type.Buffer) return Buffer.allocUnsafeSlow(length);
   const bytes = length * (1 << ELEMENT_SHIFT[type]);

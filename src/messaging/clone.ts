@@ -1,7 +1,7 @@
 // Bytes for any value that `structuredClone` takes, through V8's serialiser.
 import { createRequire } from "node:module";
 import type * as V8 from "node:v8";
-import { TuttiError } from "../control/errors.ts";
+import { damaged, TuttiError } from "../control/errors.ts";
 
 interface Cloning {
   serialize(value: unknown): Buffer;
@@ -38,6 +38,10 @@ export function encodeClone(value: unknown): Buffer {
 export function decodeClone(bytes: Uint8Array): unknown {
   cloning ??= loadCloning();
   const deserializer = new cloning.Deserializer(bytes);
-  deserializer.readHeader();
-  return deserializer.readValue();
+  try {
+    deserializer.readHeader();
+    return deserializer.readValue();
+  } catch (cause) {
+    throw damaged("a received value", cause);
+  }
 }

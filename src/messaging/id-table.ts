@@ -12,6 +12,10 @@ export class IdTable<Item extends { readonly id: number }> {
     else this.others.set(item.id, item);
   }
 
+  has(id: number): boolean {
+    return this.only?.id === id || this.others.has(id);
+  }
+
   get(id: number): Item {
     return this.only?.id === id ? this.only : this.others.get(id)!;
   }

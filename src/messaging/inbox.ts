@@ -1,3 +1,4 @@
+import { damaged } from "../control/errors.ts";
 import type { Link } from "../transport/transport.ts";
 import { fitted, freshArray } from "./arrays.ts";
 import { Direct, type DirectCopy } from "./direct-copy.ts";
@@ -84,6 +85,7 @@ export class Inbox {
       return;
     }
     const message = new Message(this.peer, this.nextId, words, header);
+    if (!message.isWellFormed || (message.eager && message.bytes > this.window)) this.refuse();
     this.nextId = (this.nextId + 1) | 0;
     this.bytesReceived += message.bytes;
     if (kind === Kind.Offer)
@@ -93,6 +95,7 @@ export class Inbox {
   }
 
   private takeFollowUp(kind: Kind, argument: number): void {
+    if (!this.isDue(kind, argument)) this.refuse();
     if (kind === Kind.Data) {
       if (this.takePiece(this.arriving.get(argument))) this.arriving.take(argument);
       return;
@@ -105,8 +108,22 @@ export class Inbox {
     else this.finish(this.arriving.take(argument));
   }
 
+  private isDue(kind: Kind, argument: number): boolean {
+    if (kind === Kind.Data) return this.arriving.has(argument);
+    if (kind === Kind.Credit) return argument >= 0 && argument <= this.window;
+    if (kind === Kind.Grant) return this.outbox.hasOffered(argument);
+    // The rest are about copying straight from one process to the other.
+    if (this.direct === undefined || kind > Kind.Credit) return false;
+    return kind === Kind.Written ? this.arriving.has(argument) : this.outbox.hasOffered(argument);
+  }
+
+  private refuse(): never {
+    throw damaged(`a frame from rank ${this.peer}`);
+  }
+
   private takePlace(): number {
     const place = this.memory.floats[this.link.inPayload >> 3];
+    if (this.link.inBytes !== 8 || (place !== 0 && this.direct === undefined)) this.refuse();
     this.link.release();
     return place;
   }
@@ -116,8 +133,10 @@ export class Inbox {
     const { link, memory } = this;
     const { inPayload, inBytes } = link;
     const { type, target, combination, bytesReceived } = message;
+    const shift = ELEMENT_SHIFT[type];
+    const isWhole = (inBytes >> shift) << shift === inBytes;
+    if (!isWhole || inBytes < 0 || inBytes > link.frameLimit || inBytes > message.bytes - bytesReceived) this.refuse();
     if (target !== undefined) {
-      const shift = ELEMENT_SHIFT[type];
       const first = bytesReceived === 0 ? 0 : bytesReceived / (1 << shift);
       if (combination === undefined) memory.load(type, target, first, inBytes >> shift, inPayload);
       else memory.combine(combination, first, inBytes >> shift, inPayload);

@@ -2,7 +2,7 @@ import { Kind, readCount, type Terms, Word } from "./frames.ts";
 import type { Entry } from "./match-queue.ts";
 import type { Combination } from "./memory.ts";
 import type { Receive } from "./receive.ts";
-import { ELEMENT_SHIFT, type Packed, type TypedArray } from "./values.ts";
+import { ELEMENT_SHIFT, type Packed, Type, type TypedArray } from "./values.ts";
 
 /** A message whose header has arrived. Its payload may be here, on its way, or still with the sender. */
 export class Message implements Entry<Message>, Terms {
@@ -56,5 +56,13 @@ export class Message implements Entry<Message>, Terms {
     this.length = readCount(words, header + Word.Length);
     const shift = ELEMENT_SHIFT[this.type];
     this.elements = this.bytes < 2 ** 30 ? this.bytes >> shift : this.bytes / (1 << shift);
+  }
+
+  /** Whether its size suits its type. */
+  get isWellFormed(): boolean {
+    const { type, bytes } = this;
+    if (type === Type.Number) return bytes === 8;
+    if (type === Type.Nothing) return bytes === 0;
+    return type <= Type.Internal && bytes >= 0 && (bytes & ((1 << ELEMENT_SHIFT[type]) - 1)) === 0;
   }
 }

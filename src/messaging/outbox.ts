@@ -106,6 +106,10 @@ export class Outbox {
     if (!this.flushNotices()) this.progress.stir();
   }
 
+  hasOffered(id: number): boolean {
+    return this.offered.has(id);
+  }
+
   onCredit(bytes: number): void {
     this.credit += bytes;
   }

@@ -1,5 +1,6 @@
 // A compact encoding for small plain data: primitives, arrays and object literals. V8's serialiser and JSON both cost
 // microseconds a message, several times what the message itself does. Anything else is left to `clone.ts`.
+import { damaged } from "../control/errors.ts";
 
 enum Mark {
   Undefined,
@@ -142,16 +143,23 @@ class Writer {
   }
 }
 
+function refuse(): never {
+  throw damaged("a received value");
+}
+
 class Reader {
   private bytes: Uint8Array = cellBytes;
   private position = 0;
+  private containers = 0;
   /** Keys recur, and a string that has been a key before is quick to use as one again. */
   private readonly strings: string[] = new Array(REMEMBERED_STRINGS).fill("");
 
   decode(bytes: Uint8Array): unknown {
     this.bytes = bytes;
     this.position = 0;
-    return this.read();
+    this.containers = 0;
+    const value = this.read();
+    return this.position === bytes.length ? value : refuse();
   }
 
   private read(): unknown {
@@ -177,19 +185,30 @@ class Reader {
       }
       case Mark.Undefined:
         return undefined;
+      case Mark.Null:
+        return null;
+      case Mark.False:
+      case Mark.True:
+        return mark === Mark.True;
       default:
-        return mark === Mark.Null ? null : mark === Mark.True;
+        return refuse();
     }
   }
 
   private readObject(): object {
+    if (++this.containers > Limit.Containers) refuse();
     const object: Record<string, unknown> = {};
-    while (this.bytes[this.position] !== Mark.End) object[this.read() as string] = this.read();
+    while (this.bytes[this.position] !== Mark.End) {
+      const key = this.read();
+      if (typeof key !== "string" || key === "__proto__") refuse();
+      object[key] = this.read();
+    }
     this.position++;
     return object;
   }
 
   private readArray(): unknown[] {
+    if (++this.containers > Limit.Containers) refuse();
     const array: unknown[] = [];
     for (let left = this.bytes[this.position++]; left > 0; left--) array.push(this.read());
     return array;
@@ -213,6 +232,7 @@ class Reader {
   private readText(byteLength: number, encoding: BufferEncoding): string {
     const { buffer, byteOffset } = this.bytes;
     this.position += byteLength;
+    if (!(this.position <= this.bytes.length)) refuse();
     return Buffer.from(buffer, byteOffset + this.position - byteLength, byteLength).toString(encoding);
   }
 }

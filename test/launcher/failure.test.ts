@@ -26,6 +26,12 @@ describe.concurrent("a rank that fails ends the job", () => {
     ["exits with a status", "process.exit(7)", 7, /rank 1 on \S+ exited with status 7/],
     ["sets a failing status", "process.exitCode = 3", 3, /rank 1 on \S+ exited with status 3/],
     ["is killed", 'process.kill(process.pid, "SIGKILL")', 137, /rank 1 on \S+ was killed by SIGKILL/],
+    [
+      "writes to Tutti's descriptor",
+      '(await import("node:fs")).writeSync(4, "hello")',
+      1,
+      /rank 1 .* control channel is damaged.*hello/,
+    ],
     ["aborts", "comm.abort(9)", 9, /rank 1 on \S+ called abort\(9\)/],
     ["exits with 0 while it is needed", "process.exit(0)", 1, /rank 0 on .*rank 1/],
     ["finishes while it is needed", "", 1, /rank 0 on .*rank 1/],

@@ -32,6 +32,8 @@ test("progress is the mean over the ranks, stage by stage", async () => {
   await ranks.run("steps", undefined, { onProgress: (progress) => seen.push(progress) });
   expect(seen).toContainEqual({ stage: "first", fraction: 0.5 });
   expect(seen.at(-1)).toEqual({ stage: "second", fraction: 1 });
+  const onProgress = () => expect.unreachable("the listener's own fault");
+  await expect(ranks.run("steps", undefined, { onProgress })).rejects.toThrow("the listener's own fault");
 });
 
 test("bad input and bad calls leave the ranks as they are", async () => {

@@ -97,6 +97,19 @@ describe("frames", () => {
   });
 });
 
+test("a message that is no frame of a peer ends the job", async () => {
+  const [sender, receiver] = await ranksOn(["a", "a"]);
+  const size = fc.oneof(fc.nat(60), fc.integer({ min: 131_100, max: 131_200 }));
+  const messages = fc
+    .sample(fc.tuple(size, fc.integer({ min: 2, max: 255 })), { seed: 1, numRuns: 100 })
+    .filter(([bytes]) => bytes !== ping(0).length)
+    .map(([bytes, fill]) => Buffer.alloc(bytes, fill));
+  for (const message of messages) await sender.transport.links.get(1).socket.send(message);
+  await eventually(() => expect(receiver.failures.length).toBe(messages.length));
+  expect(new Set(receiver.failures.map(({ code }) => code))).toEqual(new Set(["ERR_TUTTI_DAMAGED"]));
+  expect(receiver.received.get(0) ?? []).toEqual([]);
+});
+
 describe("a lost connection", () => {
   test("ends the job and is not quietly made again", async () => {
     const reset = relay((piece, socket) => {

@@ -1,5 +1,5 @@
 import type { Router } from "zeromq";
-import { TuttiError } from "../../control/errors.ts";
+import { damaged, TuttiError } from "../../control/errors.ts";
 import type { Transport, TransportContext } from "../transport.ts";
 import { hostAndPort, knock, REFUSED } from "./addresses.ts";
 import { isPing, RECEIPT, Stage, senderOf, ZeromqLink } from "./link.ts";
@@ -69,15 +69,15 @@ class ZeromqTransport implements Transport {
       void inbox.send([identity!, RECEIPT]);
       return;
     }
-    const peer = senderOf(message!);
     this.inBulk = message!.length >= BULK_BYTES;
     try {
-      this.links.get(peer)!.accept(inbox, identity!, message!);
+      const link = this.links.get(senderOf(message!));
+      if (link === undefined) throw damaged("a message from another rank");
+      link.accept(inbox, identity!, message!);
+      this.context.wake(link.peer);
     } catch (error) {
       this.context.bootstrap.fail(error as Error);
-      return;
     }
-    this.context.wake(peer);
   }
 
   private checkConnections(): void {

@@ -1,5 +1,5 @@
 import type { Dealer, Router } from "zeromq";
-import { TuttiError } from "../../control/errors.ts";
+import { damaged, TuttiError } from "../../control/errors.ts";
 import type { Arena } from "../../kernels/arena.ts";
 import { HEADER_BYTES, type Link } from "../transport.ts";
 import { Reader } from "./reader.ts";
@@ -28,7 +28,9 @@ export function isPing(message: Buffer): boolean {
   return message.length === ENVELOPE_BYTES;
 }
 
+/** Throws unless the message is an envelope and a frame. */
 export function senderOf(message: Buffer): number {
+  if (message.length < OVERHEAD_BYTES || message.length > MESSAGE_LIMIT) throw damaged("a message from another rank");
   return message.readUInt32LE(0) >>> 1;
 }
 
