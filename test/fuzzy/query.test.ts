@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
   parseDistribution,
@@ -185,6 +186,25 @@ test("schemas and distributions read back as they are printed", () => {
   expect(parseSchema(printSchema(schema))).toEqual(schema);
   const distribution = { values: ["a, b", "it's", "'{x}'", "1/2"], degrees: [1, 0.5, 1e-7, 0] };
   expect(parseDistribution(printDistribution(distribution))).toEqual(distribution);
+});
+
+test("plain items are read as those in any other spelling are", () => {
+  const number = fc.stringMatching(/^[01]{0,2}(\.[05]{0,2})?$|^[0-9]{14,17}$|^0\.[0-9]{12,17}$/);
+  const item = fc.tuple(number, fc.constantFrom("/", "/", "/", "//", ""), number).map((parts) => parts.join(""));
+  const cell = fc.tuple(
+    fc.array(item, { maxLength: 2 }),
+    fc.constantFrom(", ", ","),
+    fc.constantFrom("}", "}", "", ", "),
+  );
+  let sound = 0;
+  for (const [items, separator, end] of fc.sample(cell, { seed: 1, numRuns: 3000 })) {
+    // A space in front keeps the whole cell from the short cut.
+    const [plain, spaced] = ["{", "{ "].map((open) => parseDistribution(open + items.join(separator) + end));
+    if (typeof spaced === "string") expect(plain).toBeTypeOf("string");
+    else expect(plain).toEqual(spaced);
+    sound += Number(typeof spaced !== "string");
+  }
+  expect(sound).toBeGreaterThan(30);
 });
 
 describe("the command", () => {

@@ -15,20 +15,58 @@ export function isDistribution(cell: string): boolean {
   return cell.startsWith("{");
 }
 
-/** Adds a cell's values and degrees to the lists, as far as it can. Returns what is wrong with it, if anything. */
-export function readItems(
-  cell: string,
-  { values, degrees }: { values: string[]; degrees: number[] },
-): string | undefined {
-  ITEM.lastIndex = 1;
+/** The items of any number of cells. A value that is a plain whole number may be held as one, which saves a string. */
+export interface Items {
+  readonly values: (string | number)[];
+  readonly degrees: number[];
+}
+
+const [SPACE, COMMA, POINT, SLASH, ZERO, CLOSE] = [..." ,./0}"].map((character) => character.charCodeAt(0));
+const EXACT_DIGITS = 15;
+
+/** Takes the commonest kind of item, `28/0.7` before ", " or the end, as ITEM would. Returns where it ends, or 0. */
+function readPlainItem(cell: string, start: number, { values, degrees }: Items): number {
+  let [at, value, digits, scale] = [start, 0, 0, 0];
+  let code = cell.charCodeAt(at);
+  for (; (code - ZERO) >>> 0 < 10 && at < cell.length - 1; code = cell.charCodeAt(++at))
+    value = 10 * value + code - ZERO;
+  const isCode = cell.charCodeAt(start) === ZERO && at > start + 1;
+  if (code !== SLASH || at === start || at - start > EXACT_DIGITS || isCode) return 0;
+  const slash = at;
+  while (at < cell.length - 1) {
+    code = cell.charCodeAt(++at);
+    if (code === POINT && scale === 0) scale = 1;
+    else if ((code - ZERO) >>> 0 >= 10) break;
+    else {
+      digits = 10 * digits + code - ZERO;
+      scale *= 10;
+    }
+  }
+  const isLast = at === cell.length - 1;
+  const ends = isLast ? code === CLOSE : code === COMMA && cell.charCodeAt(at + 1) === SPACE;
+  const degree = digits / (scale || 1);
+  if (!ends || at === slash + 1 || scale === 1 || at - slash > EXACT_DIGITS || degree > 1) return 0;
+  values.push(value);
+  degrees.push(degree);
+  return isLast ? at + 1 : at + 2;
+}
+
+/** Adds a cell's items, as far as it can. Returns what is wrong with it, if anything. */
+export function readItems(cell: string, items: Items): string | undefined {
+  let at = 1;
+  for (let end = readPlainItem(cell, at, items); end > 0; end = readPlainItem(cell, at, items)) {
+    if (end === cell.length && cell.endsWith("}")) return undefined;
+    at = end;
+  }
+  ITEM.lastIndex = at;
   for (let closed = false; !closed; ) {
     const match = ITEM.exec(cell);
     const value = match && (match[1]?.replaceAll("''", "'") ?? match[2]?.replaceAll('""', '"') ?? match[3].trim());
     if (!value) return `${quoted(cell)} is not a distribution; write one as {value/0.7, value/0.2}`;
     const degree = Number(match[4].includes(",") ? match[4].replace(",", ".") : match[4]);
     if (!(degree >= 0 && degree <= 1)) return `the possibility ${match[4]} in ${quoted(cell)} is not between 0 and 1`;
-    values.push(value);
-    degrees.push(degree);
+    items.values.push(value);
+    items.degrees.push(degree);
     closed = match[5] !== undefined;
   }
   return undefined;
@@ -36,9 +74,10 @@ export function readItems(
 
 /** The distribution, or else what is wrong with the cell. */
 export function parseDistribution(cell: string): Distribution | string {
-  const items = { values: [], degrees: [] };
+  const items: Items = { values: [], degrees: [] };
   const fault = readItems(cell, items);
-  return fault ?? (new Set(items.values).size < items.values.length ? `${quoted(cell)} lists a value twice` : items);
+  const values = items.values.map(String);
+  return fault ?? (new Set(values).size < values.length ? `${quoted(cell)} lists a value twice` : { ...items, values });
 }
 
 export function printDistribution({ values, degrees }: Distribution): string {

@@ -29,7 +29,7 @@ function valuesOf(key: Key): Frame {
     new Map([[ROW, numbers], ...attributes.map(({ cells }, slot) => [slot, cells] as const)]),
   );
   attributes.forEach(({ distributions }, slot) => {
-    if (distributions) frame = frame.expand(slot, distributions, slot, Number.MIN_VALUE);
+    if (distributions) frame = frame.expand(slot, distributions, slot, (degree) => degree > 0).frame;
   });
   return frame.withoutGaps([...attributes.keys()]);
 }

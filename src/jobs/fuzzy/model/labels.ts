@@ -8,7 +8,7 @@ import { Gaps } from "../../../table/values/gaps.ts";
 import { readCell, spellingOf } from "../../../table/values/parse.ts";
 import { emptySurvey, judge, looksLikeCodes, mergeSurveys, note } from "../../../table/values/survey.ts";
 import { type Attribute, lookUp } from "./attribute.ts";
-import { isDistribution, readItems } from "./distribution.ts";
+import { type Items, isDistribution, readItems } from "./distribution.ts";
 
 export type Labelled = Pick<CategoryColumn, "name" | "codes" | "labels">;
 
@@ -28,7 +28,7 @@ interface Typed {
 async function typeSpellings(
   comm: Communicator,
   name: string,
-  spellings: readonly string[],
+  spellings: Items["values"],
   declared: Declared,
   options: InputOptions,
 ): Promise<Typed> {
@@ -39,9 +39,15 @@ async function typeSpellings(
     const own = emptySurvey();
     const first = (await comm.exscan(spellings.length, "sum")) ?? 0;
     for (let at = 0; at < spellings.length && !own.first.text; at++) {
-      if (gaps.has(spellings[at])) continue;
-      const reading = readCell(spellings[at], spelling);
-      note(own, first + at, spellings[at], reading);
+      const item = spellings[at];
+      // One plain number tells the survey all that any would.
+      if (typeof item === "number" && own.first.number && options.missing === undefined) {
+        values[at] = item;
+        continue;
+      }
+      if (gaps.has(String(item))) continue;
+      const reading = readCell(String(item), spelling);
+      note(own, first + at, String(item), reading);
       values[at] = reading.value;
     }
     const survey = mergeSurveys(await comm.allgather(own));
@@ -55,7 +61,7 @@ async function typeSpellings(
     if (verdict.spelling === spelling) return { format: verdict.format, texts: [], values };
     spelling = verdict.spelling;
   }
-  const { values: texts, codes } = await sharedDictionary(comm, spellings);
+  const { values: texts, codes } = await sharedDictionary(comm, spellings.map(String));
   values.set(codes);
   return { texts, values, misfit };
 }
@@ -81,7 +87,7 @@ async function parseBlock(
   options: InputOptions,
 ): Promise<Parsed> {
   const { start, end } = blockRange(comm, labels.length);
-  const items = { values: [] as string[], degrees: [] as number[] };
+  const items: Items = { values: [], degrees: [] };
   const lengths = new Uint32Array(end - start);
   const faults: Parsed["faults"] = [];
   for (let code = Math.max(start, 1); code < end; code++) {
@@ -98,7 +104,7 @@ async function parseBlock(
   const typed = await typeSpellings(comm, name, items.values, declared, options);
   for (let code = start, from = 0; code < end; from += lengths[code++ - start]) {
     const to = from + lengths[code - start];
-    if (typed.misfit !== undefined && items.values.slice(from, to).includes(typed.misfit)) {
+    if (typed.misfit !== undefined && items.values.slice(from, to).map(String).includes(typed.misfit)) {
       faults.push([code, `${quoted(labels[code])} is not of the type that schema.sql declares`]);
     } else if (repeatsValue(typed.values, from, to)) faults.push([code, `${quoted(labels[code])} lists a value twice`]);
   }

@@ -3,9 +3,8 @@ import type { Communicator } from "../../../comm/index.ts";
 import { sortColumns } from "../../../parallel/index.ts";
 import type { Operation } from "../sql/syntax.ts";
 import { BILLION } from "./degrees.ts";
-import { Frame } from "./frame.ts";
+import { FIT, Frame, WEIGHT } from "./frame.ts";
 import { RowIndex } from "./row-index.ts";
-import { FIT, WEIGHT } from "./scan.ts";
 
 export const DEGREE = -1;
 /** Duplicates are merged before they travel, if so many rows show that they are common. */

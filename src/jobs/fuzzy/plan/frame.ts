@@ -2,6 +2,11 @@ import type { Communicator } from "../../../comm/index.ts";
 import { concatenated, indicesWhere, shuffleColumns, takeRows } from "../../../parallel/index.ts";
 import type { Distributions } from "../model/attribute.ts";
 
+/** The slot of the product of the possibilities of the rows joined so far. Without it, that is 1. */
+export const WEIGHT = -1;
+/** The slot of the degree of the tests made so far. Without it, that is 1. */
+export const FIT = -2;
+
 /** So few rows cost less to copy to every rank than any shuffle does. */
 const FEW_ROWS = 10_000;
 const BROADCAST_RATIO = 4;
@@ -55,21 +60,36 @@ export class Frame {
     return this.take(indicesWhere(this.rows, (row) => gappy.every((vector) => !Number.isNaN(vector[row]))));
   }
 
-  /** A row for each value of a fuzzy column that is at least `least` possible, with that value in the slot `into`. */
-  expand(slot: number, { starts, values, degrees }: Distributions, into: number, least: number): Frame {
+  /** A row for each value of a fuzzy column that `passes`, with that value in the slot `into`, and their degrees. */
+  expand(
+    slot: number,
+    { starts, values, degrees }: Distributions,
+    into: number,
+    passes: (degree: number, row: number) => boolean,
+  ): { frame: Frame; degrees: Float64Array } {
     const cells = this.get(slot);
+    // Apart from the loop below, these misses of the cache overlap.
+    const [firsts, ends] = [new Uint32Array(cells.length), new Uint32Array(cells.length)];
     let count = 0;
-    for (let row = 0; row < cells.length; row++) count += starts[cells[row] + 1] - starts[cells[row]];
-    const [rows, chosen] = [new Uint32Array(count), new Float64Array(count)];
+    for (let row = 0; row < cells.length; row++) {
+      firsts[row] = starts[cells[row]];
+      ends[row] = starts[cells[row] + 1];
+      count += ends[row] - firsts[row];
+    }
+    const [rows, items] = [new Uint32Array(count), new Uint32Array(count)];
     count = 0;
     for (let row = 0; row < cells.length; row++) {
-      for (let at = starts[cells[row]], end = starts[cells[row] + 1]; at < end; at++) {
-        if (degrees[at] < least) continue;
+      for (let at = firsts[row]; at < ends[row]; at++) {
         rows[count] = row;
-        chosen[count++] = values[at];
+        items[count] = at;
+        count += +passes(degrees[at], row);
       }
     }
-    return this.take(rows.subarray(0, count)).with(into, chosen.subarray(0, count));
+    const chosen = items.subarray(0, count);
+    return {
+      frame: this.take(rows.subarray(0, count)).with(into, takeRows(values, chosen)),
+      degrees: takeRows(degrees, chosen),
+    };
   }
 
   /** Collective. Brings the rows that agree in `keys` to one rank. */

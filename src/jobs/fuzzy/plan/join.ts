@@ -4,11 +4,11 @@ import type { Communicator } from "../../../comm/index.ts";
 import { TuttiError } from "../../../control/errors.ts";
 import { counted, together } from "../../../table/index.ts";
 import type { Use } from "../sql/scope.ts";
-import type { Atom, Test } from "../sql/tests.ts";
+import { type Atom, type Test, usesOf } from "../sql/tests.ts";
 import { type Degree, degreeOf, reaching } from "./degrees.ts";
-import { Frame, isWorthBroadcasting } from "./frame.ts";
+import { FIT, Frame, isWorthBroadcasting, WEIGHT } from "./frame.ts";
 import { RowIndex } from "./row-index.ts";
-import { FIT, isGraded, WEIGHT } from "./scan.ts";
+import { isGraded } from "./scan.ts";
 
 /** Both are for one rank. */
 const MAX_JOINED_ROWS = 100_000_000;
@@ -48,14 +48,26 @@ function tooLarge(what: string): TuttiError {
   );
 }
 
-function keyed(frame: Frame, { keys, least }: Join): { frame: Frame; slots: number[] } {
+/** No pair that meets at a value fits better than that value is possible. */
+function byValue(frame: Frame, { slot, attribute }: Use, threshold: number, least: number): Frame {
+  const weights = frame.slots.get(WEIGHT);
+  const passes = (degree: number, row: number): boolean =>
+    degree >= threshold && degree * (weights ? weights[row] : 1) >= least;
+  const { frame: expanded, degrees } = frame.expand(slot, attribute.distributions!, CHOSEN, passes);
+  const fits = expanded.slots.get(FIT);
+  if (fits) for (let row = 0; row < degrees.length; row++) degrees[row] = Math.min(degrees[row], fits[row]);
+  return expanded.with(FIT, degrees);
+}
+
+function keyed(frame: Frame, { keys, tests, least, keep }: Join): { frame: Frame; slots: number[] } {
   const slots = keys.map((key) => {
-    const { slot, attribute }: Use = frame.slots.has(key.use.slot) ? key.use : key.other;
-    if (!attribute.distributions) return slot;
-    frame = frame.expand(slot, attribute.distributions, CHOSEN, Math.max(least, reaching(key.least)));
+    const use = frame.slots.has(key.use.slot) ? key.use : key.other;
+    if (!use.attribute.distributions) return use.slot;
+    frame = byValue(frame, use, reaching(key.least), least);
     return CHOSEN;
   });
-  return { frame: frame.withoutGaps(slots), slots };
+  const tested = tests.flatMap(usesOf).map(({ slot }) => slot);
+  return { frame: frame.only([...slots, ...tested, ...keep, WEIGHT, FIT]).withoutGaps(slots), slots };
 }
 
 function countPairs(firsts: Int32Array, lengths: Int32Array): number {

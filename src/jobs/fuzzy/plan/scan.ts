@@ -3,14 +3,9 @@ import { consecutive } from "../../../parallel/index.ts";
 import type { Item } from "../sql/scope.ts";
 import { type Test, usesOf } from "../sql/tests.ts";
 import { type Degree, degreeOf, independent, outcomesOf } from "./degrees.ts";
-import { Frame } from "./frame.ts";
+import { FIT, Frame, WEIGHT } from "./frame.ts";
 
 type Comparison = Extract<Test, { type: "compare" }>;
-
-/** The slot of the product of the possibilities of the rows joined so far. Without it, that is 1. */
-export const WEIGHT = -1;
-/** The slot of the degree of the tests made so far. Without it, that is 1. */
-export const FIT = -2;
 
 /** All tests run on one block of rows while its list of survivors is in the cache. */
 const BLOCK_ROWS = 8192;

@@ -114,9 +114,12 @@ export class Selection {
       .filter((group) => group.some((test) => linking.includes(test)))
       .flat()
       .filter((test) => isWithin(test, items) && !crispKeys.includes(test as Equality));
+    // A fuzzy key that shares its columns with no other test has the degree of the value at which two rows meet.
+    const isSettled = (test: Test): boolean =>
+      keys.includes(test as Equality) && this.groups.some((group) => group.length === 1 && group[0] === test);
     const { frame, moved } = await join(this.comm, left, right, {
       keys,
-      tests,
+      tests: tests.filter((test) => !isSettled(test)),
       least: this.least,
       keep: this.needed(items),
     });
