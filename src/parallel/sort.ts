@@ -117,7 +117,8 @@ export function sortColumns<Columns extends readonly Column[] | []>(
       const splitters = await chooseSplitters(comm, rows, (row) => by.map((key) => key[row]), compareTuples);
       received = await shuffleColumns(comm, travelling, { to: ownersBySplitters(by, splitters, comm.rank) });
     }
-    const arrived = <T extends Column>(column: T): T => received[travelling.indexOf(column)] as T;
+    const arrivals = new Map(travelling.map((column, index) => [column, received[index]]));
+    const arrived = <T extends Column>(column: T): T => arrivals.get(column) as T;
     const order = sortOrder(by.map(arrived));
     const unsorted = columns.map(arrived);
     const widths = widthsOf(unsorted, order.length);

@@ -160,7 +160,7 @@ describe("a broken database", () => {
     ["schema.sql", "\nCREATE TABLE t (x WITH POSSIBILITY 3)", "schema.sql, line 3: the possibility 3"],
     ["schema.sql", "\nCREATE TABLE t (x REFERENCES u)", 'schema.sql, line 3: "u" is not declared'],
     ["schema.sql", "\nCREATE TABLE t (x", "schema.sql, line 3: expected"],
-    ["schema.sql", "\nCREATE TABLE t (x)", "there is no t.csv"],
+    ["schema.sql", "\nCREATE TABLE t (x)", 'declares "t", and there is no file'],
   ])("%s with %j is refused", async (file, added, message) => {
     const source = database({ ...tables, [file]: tables[file as keyof typeof tables] + added });
     await expectRefusal(source, "SELECT * FROM donor JOIN donate USING (did)", message);

@@ -63,7 +63,7 @@ export async function openFolder(comm: Communicator, folder: string, options: Op
   const schemaPath = join(folder, SCHEMA_FILE);
   const relations = [...parseSchema(schemaText, schemaPath).relations];
   const absent = relations.find(({ name }) => !named(tables, name));
-  if (absent) throw new InputError(`${schemaPath} declares ${quoted(absent.name)}, and there is no ${absent.name}.csv`);
+  if (absent) throw new InputError(`${schemaPath} declares ${quoted(absent.name)}, and there is no file of that name`);
   for (const { name } of tables) if (!named(relations, name)) relations.push(undeclared(name));
   if (relations.length === 0) throw new InputError(`${folder} holds no tables, such as donor.csv`);
   return {

@@ -36,7 +36,8 @@ export class Frame {
   }
 
   only(slots: readonly number[]): Frame {
-    return new Frame(this.rows, new Map([...this.slots].filter(([slot]) => slots.includes(slot))));
+    const kept = new Set(slots);
+    return new Frame(this.rows, new Map([...this.slots].filter(([slot]) => kept.has(slot))));
   }
 
   take(rows: Uint32Array): Frame {

@@ -57,6 +57,8 @@ export class Scope {
   /** Those after ON and WHERE, and those that USING stands for. */
   readonly conditions: FuzzyCondition[] = [];
   private readonly resolved = new Map<ColumnName, Use>();
+  /** The names of the outputs, each with the last number that was tried after it. */
+  private readonly copies = new Map<string, number>();
   private slots = 0;
 
   private constructor(readonly sql: string) {}
@@ -150,12 +152,17 @@ export class Scope {
   }
 
   private isTaken(name: string): boolean {
-    return isDegreeName(name) || this.outputs.some((output) => output.name === name);
+    return isDegreeName(name) || this.copies.has(name);
   }
 
   private show(use: Use, alias?: string): void {
     let name = alias ?? (this.isTaken(use.name) ? use.label : use.name);
-    for (let copy = 2; this.isTaken(name); copy++) name = `${use.label}_${copy}`;
+    while (this.isTaken(name)) {
+      const copy = (this.copies.get(use.label) ?? 1) + 1;
+      this.copies.set(use.label, copy);
+      name = `${use.label}_${copy}`;
+    }
+    this.copies.set(name, 1);
     this.outputs.push({ name, use });
   }
 
