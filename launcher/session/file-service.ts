@@ -14,6 +14,7 @@ export class FileService {
   readonly #allowed: readonly string[];
   readonly #inputs = new Map<number, InputFile>();
   readonly #outputs = new Map<number, OutputFile>();
+  #closed = false;
 
   /** Logging in to a host must not open this machine to it, so only these files and folders are served. */
   constructor(allowed: readonly string[]) {
@@ -32,8 +33,7 @@ export class FileService {
         return localFiles.list(this.#permit(request.path));
       case "open": {
         const file = await localFiles.open(this.#permit(request.path));
-        this.#inputs.set(nextHandle, file);
-        return { handle: nextHandle++, size: file.size };
+        return { handle: await this.#keep(this.#inputs, file), size: file.size };
       }
       case "read": {
         if (request.length > LONGEST_READ) throw new RangeError(`a read takes at most ${LONGEST_READ} bytes`);
@@ -42,11 +42,8 @@ export class FileService {
       }
       case "close":
         return take(this.#inputs, request.handle)?.close();
-      case "create": {
-        const file = await localFiles.create(this.#permit(request.path));
-        this.#outputs.set(nextHandle, file);
-        return nextHandle++;
-      }
+      case "create":
+        return this.#keep(this.#outputs, await localFiles.create(this.#permit(request.path)));
       case "write":
         return this.#outputs.get(request.handle)!.write(request.bytes);
       case "commit":
@@ -58,8 +55,17 @@ export class FileService {
 
   /** Closes what the ranks left open, and drops what they did not commit. */
   async close(): Promise<void> {
+    this.#closed = true;
     for (const handle of this.#inputs.keys()) await take(this.#inputs, handle)!.close();
     for (const handle of this.#outputs.keys()) await take(this.#outputs, handle)!.discard();
+  }
+
+  async #keep<File>(files: Map<number, File>, file: File): Promise<number> {
+    const handle = nextHandle++;
+    files.set(handle, file);
+    // The job may have ended while the file was being opened.
+    if (this.#closed) await this.close();
+    return handle;
   }
 
   #permit(path: string): string {

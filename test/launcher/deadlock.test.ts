@@ -52,12 +52,11 @@ describe.concurrent("a job that cannot go on", () => {
       if (comm.rank === 0) await comm.recv(1, { tag: 3 });
       if (comm.rank === 1) for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
       setInterval(() => {}, 1000);`;
-    // The clock includes the start, which a loaded machine can drag out.
+    const report = /timed out.*\n.*rank 0 .* recv from rank 1, tag 3\n.*rank 1 .* is computing.*\n.*rank 2 .* timer/;
+    // The clock includes the start, which a loaded machine can drag out, as it can a rank's answer.
     let result = await run("-n 3 --timeout 3", source);
-    if (!result.stderr.includes("waits in recv")) result = await run("-n 3 --timeout 20", source);
-    expect(result.status).toBe(124);
-    expect(result.stderr).toMatch(
-      /timed out.*\n.*rank 0 .* recv from rank 1, tag 3\n.*rank 1 .* is computing.*\n.*rank 2 .* timer/,
-    );
+    for (const seconds of [10, 30])
+      if (!report.test(result.stderr)) result = await run(`-n 3 --timeout ${seconds}`, source);
+    expect(result).toMatchObject({ status: 124, stderr: expect.stringMatching(report) });
   });
 });

@@ -68,7 +68,7 @@ describe.concurrent("no failure:", () => {
       console.log((await comm.recv(1)).length);`;
     const job = start(`-n 2 --transport ${transport}`, source);
     expect(await job.result).toEqual({ status: 0, stdout: "3000000\n", stderr: "" });
-    expect(job.leftovers()).toEqual([]);
+    await job.leavesNothing();
   });
 
   test("the program handles its own uncaught errors", async () => {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Communicator, InputError } from "tutti";
 import type { RankContext } from "tutti/launcher";
 
@@ -31,8 +30,7 @@ export async function passOn(comm: Communicator, word?: string) {
 }
 
 export async function steps(comm: Communicator, _: undefined, { progress }: RankContext) {
-  progress("first", comm.rank);
-  await sleep(50);
+  progress("first", 1);
   await comm.barrier();
   progress("second", 1);
 }

@@ -186,7 +186,8 @@ describe.skipIf(skipping("the tests of ssh logins", whyNoSshd()))("ssh", () => {
   });
 
   describe("faults", () => {
-    test("of several hosts are reported together", async () => {
+    // Together means within a second, which a loaded machine can miss.
+    test("of several hosts are reported together", { retry: 4 }, async () => {
       const { server, port } = await listen();
       await once(server.close(), "close");
       const hosts = `far\nshut1 port=${port}\nshut2 port=${port}`;

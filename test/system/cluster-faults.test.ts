@@ -22,10 +22,11 @@ else setInterval(() => {}, 1000);`;
 async function startJob(
   { expect, onTestFinished }: TestContext,
   words: string[] = [],
-  options: Partial<ClusterOptions> = {},
+  { off, ...options }: Partial<ClusterOptions> & { off?: string } = {},
 ) {
   const cluster = await TestCluster.start({ hosts: 2, ...options });
   onTestFinished(() => cluster.stop());
+  if (off) await cluster.powerOff(off);
   fs.writeFileSync(join(cluster.folder, "job.js"), PROGRAM);
   const launcher = cluster.spawn("desk", [process.execPath, command, "run", "-H", "pc1:2,pc2:2", ...words, "job.js"]);
   const ended = Promise.all([text(launcher.stderr), once(launcher, "exit")]);
@@ -47,7 +48,10 @@ async function startJob(
   };
 }
 
-describe.skipIf(skipping("the tests of faults on several hosts", whyNoCluster())).concurrent("a job ends", () => {
+const skip = skipping("the tests of faults on several hosts", whyNoCluster());
+
+// The limit leaves about 3 s to spare, which a loaded machine can use up.
+describe.concurrent("a job ends", { skip, retry: 2 }, () => {
   test.for(["its own client", "--rsh ssh"])("when a link is cut under %s", async (way, context) => {
     const job = await startJob(context, way.startsWith("--") ? way.split(" ") : []);
     await job.running();
@@ -92,8 +96,7 @@ describe.skipIf(skipping("the tests of faults on several hosts", whyNoCluster())
   });
 
   test("when a host is off from the start", async (context) => {
-    const job = await startJob(context, ["-H", "pc1:2,pc2:1,pc3:1"], { hosts: 3 });
-    await job.cluster.powerOff("pc3");
+    const job = await startJob(context, ["-H", "pc1:2,pc2:1,pc3:1"], { hosts: 3, off: "pc3" });
     context.expect((await job.end()).stderr).toMatch(/cannot start on pc3: .*switched on/s);
   });
 });

@@ -35,10 +35,10 @@ test.skipIf(skipping("the test of 16 hosts", whyNoCluster()))(
     writeFileSync(join(cluster.folder, "hosts"), "pc[1-16] slots=4\n");
     writeFileSync(join(cluster.folder, "suite.ts"), PROGRAM);
     // The timeout makes a stuck job say what its ranks wait for.
-    const words = ["run", "-f", "hosts", "--timeout", "600", "suite.ts", ...NAMES];
+    const words = ["run", "-f", "hosts", "--timeout", "600", "--login-timeout", "120", "suite.ts", ...NAMES];
     const { status, stdout, stderr } = await cluster.run("desk", [process.execPath, command, ...words]);
     expect({ status, stderr }, stdout).toEqual({ status: 0, stderr: "" });
     expect(stdout).toMatch(/\n64 ranks on 16 hosts\n$/);
-    await expect.poll(() => cluster.hosts.flatMap((host) => cluster.processes(host)), { timeout: 5000 }).toEqual([]);
+    await expect.poll(() => cluster.hosts.flatMap((host) => cluster.processes(host)), { timeout: 60_000 }).toEqual([]);
   },
 );

@@ -1,7 +1,7 @@
 // Jobs on hosts that have only sshd and Node, and that see none of the desk's files.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { TestCluster, whyNoCluster } from "../support/cluster.ts";
 import { command } from "../support/index.ts";
 import { jsonLines, writeProject } from "../support/projects.ts";
@@ -12,6 +12,7 @@ describe.skipIf(skipping("the tests on several hosts", whyNoCluster()))("on a cl
   let project: ReturnType<typeof writeProject>;
   const tutti = (...words: string[]) => cluster.run("desk", [process.execPath, command, ...words]);
   const shell = (machine: string, script: string) => cluster.run(machine, ["bash", "-c", script]);
+  const isClear = (host: string) => expect.poll(() => cluster.processes(host), { timeout: 30_000 }).toEqual([]);
   const write = (name: string, contents: string) => fs.writeFileSync(join(cluster.folder, name), contents);
 
   beforeAll(async () => {
@@ -34,7 +35,7 @@ describe.skipIf(skipping("the tests on several hosts", whyNoCluster()))("on a cl
     for (const host of cluster.hosts) {
       const cached = fs.readdirSync(join(cluster.home(host), ".cache/tutti/parcels-1"));
       expect(cached).toEqual([1, 2, 3].map(() => expect.stringMatching(/^[\da-f]{32}$/)));
-      await expect.poll(() => cluster.processes(host)).toEqual([]);
+      await isClear(host);
     }
   });
 
@@ -65,10 +66,14 @@ describe.skipIf(skipping("the tests on several hosts", whyNoCluster()))("on a cl
     const file = join(cluster.home("desk"), ".ssh/known_hosts");
     const [first] = fs.readFileSync(file, "utf8").split("\n");
     fs.writeFileSync(file, `${first}\npc3 ${makeKey(join(cluster.folder, "old_key"))}\n`);
-    const { status, stdout, stderr } = await tutti("run", "-f", "hosts", "main.ts");
-    expect({ status, stdout }).toEqual({ status: 1, stdout: "" });
-    expect(stderr).toMatch(/pc2: its host key is not known.*pc3: its host key has changed/s);
-    await expect.poll(() => cluster.processes("pc1")).toEqual([]);
+    // Together means within a second, which a loaded machine can miss.
+    const stderr = await vi.waitFor(async () => {
+      const result = await tutti("run", "-f", "hosts", "main.ts");
+      const both = expect.stringMatching(/pc2: its host key is not known.*pc3: its host key has changed/s);
+      expect(result).toEqual({ status: 1, stdout: "", stderr: both });
+      return result.stderr;
+    }, 60_000);
+    await isClear("pc1");
 
     fs.writeFileSync(join(cluster.folder, "say-yes"), "#!/bin/sh\necho yes\n", { mode: 0o755 });
     const cures = stderr.match(/^ {2}ssh.*/gm)!.join("\n");

@@ -5,12 +5,12 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { TestCluster, whyNoCluster } from "../support/cluster.ts";
 import { command, useFolder } from "../support/index.ts";
+import { skipping } from "../support/sshd.ts";
 
 const PROGRAM = fileURLToPath(new URL("programs/scenarios.mjs", import.meta.url));
 const HELLO = { status: 0, stdout: "pc1 pc1 pc2 pc2: 10 10\n", stderr: "" };
 
 const obstacle = whyNoCluster();
-if (obstacle) console.warn(`Skipping the network tests: ${obstacle}`);
 
 // One cache for all hosts and tests, so that Tutti is shipped once.
 const cache = useFolder();
@@ -50,7 +50,7 @@ async function startHosts(hosts = 2) {
   };
 }
 
-describe.skipIf(obstacle)("the network", () => {
+describe.skipIf(skipping("the network tests", obstacle))("the network", () => {
   test.each([[[]], [["--plaintext"]]])("is found with %j, despite docker0 and 127.0.1.1", async (options) => {
     const { run } = await startHosts();
     expect(await run("hello", ...options)).toEqual(HELLO);

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { command } from "../support/index.ts";
 import { startSlurm, whyNoSlurm } from "../support/slurm.ts";
+import { skipping } from "../support/sshd.ts";
 
 const PROGRAM = fileURLToPath(new URL("programs/scenarios.mjs", import.meta.url));
 const NODE = process.execPath;
@@ -12,9 +13,8 @@ const TUTTI = [NODE, command];
 const FOUR_RANKS = "pc1 pc1 pc2 pc2: 10 10\n";
 
 const obstacle = whyNoSlurm() ?? (existsSync("/usr/bin/mpiexec.hydra") ? undefined : "Hydra is not installed");
-if (obstacle) console.warn(`Skipping the scheduler tests: ${obstacle}`);
 
-describe.skipIf(obstacle)("schedulers", () => {
+describe.skipIf(skipping("the scheduler tests", obstacle))("schedulers", () => {
   let slurm: Awaited<ReturnType<typeof startSlurm>>;
   beforeAll(async () => {
     slurm = await startSlurm(2, 2);

@@ -17,7 +17,7 @@ import { blockFor, PmiClient } from "./pmi.ts";
 const SLOW_START_MS = 30_000;
 const NEIGHBOUR_CHECK_MS = 1000;
 /** Both launchers drop output that they have not forwarded when they are told to abort. */
-const OUTPUT_GRACE_MS = 100;
+const OUTPUT_GRACE_MS = 500;
 /** How long the other ranks leave it to rank 0 to explain a verdict and abort. */
 const SPOKESMAN_GRACE_MS = 5000;
 
