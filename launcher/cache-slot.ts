@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { uniqueWord } from "../src/control/process.ts";
 
 const KEPT_FOR_MS = 14 * 24 * 3600 * 1000;
 
@@ -55,7 +56,7 @@ export class CacheSlot {
   /** Gives the path of the file, which appears whole, or nothing if it could not be written. */
   writeBeside(ending: string, contents: string | Uint8Array): string | undefined {
     const path = this.#path + ending;
-    const draft = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}`;
+    const draft = `${path}.${process.pid}-${uniqueWord()}`;
     return ifPossible(() => {
       writeFileSync(draft, contents, { mode: 0o600, flag: "wx" });
       renameSync(draft, path);

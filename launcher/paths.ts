@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** What Node itself starts is CommonJS, which spares each process the 5 ms that the ES module loader takes to load. */
@@ -22,4 +22,8 @@ export function runtimeFor(specifier: string): URL | undefined {
 /** The folder of Tutti's package.json. */
 export function packageRoot(): string {
   return resolve(fileURLToPath(new URL("..", import.meta.url)));
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

@@ -1,5 +1,7 @@
 // The agent of a remote host. It speaks on its standard streams, and lives as long as its link to the launcher.
+
 import { encode, onMessages } from "../../src/control/channel.ts";
+import { ENDING_SIGNALS } from "../../src/control/process.ts";
 import { type FromAgent, HEARTBEAT_MS, SILENT_BEATS_LIMIT, type ToAgent } from "../../src/control/protocol.ts";
 import { Agent } from "./agent.ts";
 
@@ -40,7 +42,7 @@ input.on("data", () => {
   silentBeats = 0;
 });
 output.on("error", abandon).on("drain", () => agent.setCongested(false));
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, abandon);
+for (const signal of ENDING_SIGNALS) process.on(signal, abandon);
 setInterval(() => {
   send({ type: "heartbeat" });
   if (!suspended && ++silentBeats > SILENT_BEATS_LIMIT) abandon();

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
+import { uniqueWord } from "../../src/control/process.ts";
 
 // The shell waits for the end of its input, however that comes, and then clears the host. It costs a millisecond to
 // start, where another Node would cost thirty. Its arguments are a folder and a job. Its last line of input counts:
@@ -43,7 +44,7 @@ export class Watchdog {
   constructor({ job, temporaryFolder = "", link }: Charge) {
     const fits = temporaryFolder.startsWith("/") && Buffer.byteLength(temporaryFolder) <= LONGEST_TEMPORARY_FOLDER;
     // Named before it is made, so that there is no moment at which a kill would leave it behind.
-    this.folder = join(fits ? temporaryFolder : "/tmp", `tutti-${Math.random().toString(36).slice(2)}`);
+    this.folder = join(fits ? temporaryFolder : "/tmp", `tutti-${uniqueWord()}`);
     const shell = spawn("/bin/sh", ["-c", SCRIPT, "tutti-watchdog", this.folder, job], {
       detached: true,
       // Without the mark of a job that this process may itself belong to.

@@ -1,6 +1,6 @@
 import { InputError } from "../../src/control/errors.ts";
 
-export const MAX_HOSTS = 4096;
+const MAX_HOSTS = 4096;
 
 /** Splits `pc[1,3],gpu` at the commas that stand outside brackets. */
 export function splitHostList(list: string): string[] {

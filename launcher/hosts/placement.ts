@@ -5,7 +5,7 @@ import type { ClusterOptions } from "./options.ts";
 
 export type PlacementRules = Pick<ClusterOptions, "ranks" | "perHost" | "mapBy" | "oversubscribe">;
 
-export const MAX_RANKS = 16_384;
+const MAX_RANKS = 16_384;
 
 /** A host while ranks are dealt: it takes `slots` ranks gladly and `limit` at most. */
 interface Room {

@@ -1,8 +1,8 @@
 // What a host needs, in three parcels that change at different rates: Tutti, the program's packages, the program.
 import { realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { packageRoot, runtimeFile } from "../paths.ts";
-import { dependencyNames, findPackage, isWithin, type PackageTree, packageFiles, packageTree } from "./packages.ts";
+import { isWithin, packageRoot, runtimeFile } from "../paths.ts";
+import { dependencyNames, findPackage, type PackageTree, packageFiles, packageTree } from "./packages.ts";
 import { type Item, Parcel } from "./parcel.ts";
 
 /** What a remote host needs in order to run a program. All paths are absolute, on this machine. */

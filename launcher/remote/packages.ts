@@ -1,6 +1,7 @@
 // Finds the files of npm packages and of all that they depend on, wherever the package manager put them.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
+import { isWithin } from "../paths.ts";
 
 interface Manifest {
   readonly dependencies?: Record<string, string>;
@@ -75,8 +76,4 @@ export function packageFiles(folder: string, unwanted?: RegExp): string[] {
   };
   walk(folder, [folder]);
   return files;
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

@@ -7,7 +7,7 @@ import type { Login, OpenShell, Shell } from "./shell.ts";
 import { type RemotePaths, startScript } from "./start-script.ts";
 import type { FrameKind, HostFacts, Report } from "./starter.ts";
 
-/** `dist/agent.js`, running on another host. */
+/** `dist/agent.cjs`, running on another host. */
 export interface RemoteAgent {
   /** Its standard input and output, with nothing ahead of its first byte. Destroying it frees the connection. */
   readonly stream: Duplex;

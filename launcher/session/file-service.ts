@@ -1,7 +1,8 @@
-import { dirname, resolve, sep } from "node:path";
+import { dirname, resolve } from "node:path";
 import { InputError } from "../../src/control/errors.ts";
 import type { FileRequest } from "../../src/control/protocol.ts";
 import { type InputFile, localFiles, type OutputFile } from "../../src/table/files.ts";
+import { isWithin } from "../paths.ts";
 
 /** Far above what a rank asks for at once. */
 const LONGEST_READ = 2 ** 26;
@@ -70,7 +71,7 @@ export class FileService {
 
   #permit(path: string): string {
     const absolute = resolve(path);
-    if (this.#allowed.some((allowed) => (absolute + sep).startsWith(allowed + sep))) return path;
+    if (this.#allowed.some((allowed) => isWithin(absolute, allowed))) return path;
     throw new InputError(`a rank on another host asked for ${path}, which is not among the job's files`);
   }
 }

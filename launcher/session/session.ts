@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { isInputError } from "../../src/control/error-report.ts";
 import { InputError } from "../../src/control/errors.ts";
+import { uniqueWord } from "../../src/control/process.ts";
 import type { FromAgent, Order, Report, Start, Task, ToAgent } from "../../src/control/protocol.ts";
-import { listRanks } from "../../src/control/rank-report.ts";
+import { nameRanks } from "../../src/control/rank-report.ts";
 import { refuseNestedLaunch } from "../../src/control/schedulers/detect.ts";
 import { openCluster, type PlacedHost } from "../hosts/cluster.ts";
 import { chosenNetwork } from "../network.ts";
@@ -67,7 +68,7 @@ export class Session {
     const recording = wantsRecord ? new (await import("./recording.ts")).Recording(options) : undefined;
     const settings = {
       type: "start",
-      job: Math.random().toString(36).slice(2),
+      job: uniqueWord(),
       network: chosenNetwork(options),
       recording: recording?.level,
       env: passedVariables(options.env),
@@ -107,7 +108,7 @@ export class Session {
       connection.send({ ...common, ranks, hosts, remote: agent !== undefined, mirror: agent?.mirror });
       if (agent && ranks[0] === 0 && stdin !== undefined) this.#stdin = new StdinFeed(stdin, connection, fail);
       const why = await connection.closed;
-      const lost = `lost ${name}, which ran rank${ranks.length > 1 ? "s" : ""} ${listRanks(ranks)}: ${why}`;
+      const lost = `lost ${name}, which ran ${nameRanks(ranks)}: ${why}`;
       if (!this.#outcome) fail(new JobError("ERR_TUTTI_HOST_LOST", lost, { host: name }));
     });
     this.#output = new Output(hosts.length, options, {

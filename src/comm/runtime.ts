@@ -1,46 +1,15 @@
 import type { Call } from "../collectives/call.ts";
-import { describePlace, Ledger } from "../collectives/ledger.ts";
-import { describeTerms } from "../collectives/signature.ts";
+import { Ledger } from "../collectives/ledger.ts";
 import type { Bootstrap } from "../control/bootstrap.ts";
 import { TuttiError } from "../control/errors.ts";
 import type { RankStatus } from "../control/status.ts";
 import type { Arena } from "../kernels/arena.ts";
-import type { Envelope } from "../messaging/frames.ts";
-import { Match } from "../messaging/match-queue.ts";
 import type { Message } from "../messaging/message.ts";
 import { Messenger, type Observer } from "../messaging/messenger.ts";
-import { Claim, type Receive } from "../messaging/receive.ts";
+import type { Receive } from "../messaging/receive.ts";
 import type { SharedMemoryTransport, Transport } from "../transport/transport.ts";
+import { describeMessage, describeReceive, describeWait, shortened } from "./describe.ts";
 import { Linger } from "./linger.ts";
-
-const LONGEST_LIST = 12;
-
-const describeTag = (tag: number): string => (tag === Match.Any ? "any tag" : `tag ${tag}`);
-const describeRank = (rank: number): string => (rank === Match.Any ? "any rank" : `rank ${rank}`);
-
-function describeWait(envelope: Envelope, verb: string, peer: number): string {
-  const whom = `${verb === "send" ? "to" : "from"} ${describeRank(peer)}`;
-  if (envelope.signature !== 0) {
-    return `${describeTerms(envelope)}, ${describePlace(envelope)}, waiting to ${verb === "send" ? verb : "receive"} ${whom}`;
-  }
-  const place = envelope.context.name === "world" ? "" : `, on ${envelope.context.name}`;
-  return `${verb} ${whom}, ${describeTag(envelope.tag)}${place}`;
-}
-
-function describeReceive(receive: Receive): string {
-  return describeWait(receive.envelope, receive.claim === Claim.Look ? "probe" : "recv", receive.source);
-}
-
-function describeMessage(message: Message): string {
-  const what = message.signature === 0 ? describeTag(message.tag) : describeTerms(message);
-  return `from ${describeRank(message.source)}, ${what}`;
-}
-
-function shortened(lines: readonly string[]): string[] {
-  const distinct = [...new Set(lines)];
-  const rest = distinct.length - LONGEST_LIST;
-  return rest > 1 ? [...distinct.slice(0, LONGEST_LIST), `and ${rest} more`] : distinct;
-}
 
 interface Ending {
   /** How many frames the rank sent us in all. */

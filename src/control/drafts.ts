@@ -1,6 +1,8 @@
 // Half-written files must go even if their writer is killed, so another process has to know of each.
+
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { uniqueWord } from "./process.ts";
 
 const SENTINEL = 'trap "" HUP INT TERM; read -r _; exec rm -f -- "$1"';
 
@@ -14,7 +16,7 @@ export function leaveDraftsToWatchdog(folder: string): void {
 /** Call it before the file is made. It gives the function to call once the file is gone. */
 export async function guardDraft(draft: string): Promise<() => void> {
   if (jobFolder !== undefined) {
-    const link = join(jobFolder, `draft-${Math.random().toString(36).slice(2)}`);
+    const link = join(jobFolder, `draft-${uniqueWord()}`);
     symlinkSync(draft, link);
     return () => rmSync(link, { force: true });
   }

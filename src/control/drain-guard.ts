@@ -3,7 +3,9 @@
 // When its event loop runs dry, and again at exit, Node blocks until V8's background threads are done. If one of them
 // needs a garbage collection meanwhile, which only the main thread can do, both wait for good. So the main thread
 // stays in JavaScript or in the event loop, where it does collect, until those threads are asleep.
+
 import { openSync, readdirSync, readSync } from "node:fs";
+import { blockFor } from "./process.ts";
 
 /** Node starts these first: the one that times V8's tasks, and the four that run them. */
 const PLATFORM_THREADS = 5;
@@ -41,8 +43,7 @@ function isPlatformAsleep(): boolean {
 
 /** For the last moment before the process ends. */
 export function awaitPlatform(): void {
-  const never = new Int32Array(new SharedArrayBuffer(4));
-  for (let waited = 0; waited < PATIENCE_AT_EXIT_MS && !isPlatformAsleep(); waited++) Atomics.wait(never, 0, 0, 1);
+  for (let waited = 0; waited < PATIENCE_AT_EXIT_MS && !isPlatformAsleep(); waited++) blockFor(1);
 }
 
 /**

@@ -25,6 +25,10 @@ export function listRanks(ranks: readonly number[]): string {
   return runs.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(", ");
 }
 
+export function nameRanks(ranks: readonly number[]): string {
+  return `rank${ranks.length > 1 ? "s" : ""} ${listRanks(ranks)}`;
+}
+
 /** `otherwise` says what a rank with no pending call is doing. */
 export function describeStatus({ pending, unmatched }: RankStatus, otherwise: string): string {
   const doing = pending.length > 0 ? `waits in ${pending.join("; ")}` : otherwise;
@@ -38,9 +42,7 @@ export function tabulateRanks(activities: readonly string[], hosts: readonly str
     const line = `on ${hosts[rank]}: ${activity}`;
     groups.set(line, [...(groups.get(line) ?? []), rank]);
   });
-  return [...groups]
-    .map(([line, ranks]) => `  rank${ranks.length > 1 ? "s" : ""} ${listRanks(ranks)} ${line}`)
-    .join("\n");
+  return [...groups].map(([line, ranks]) => `  ${nameRanks(ranks)} ${line}`).join("\n");
 }
 
 export function describeIdle({ finished, status }: IdleReport): string {

@@ -3,16 +3,18 @@
 // The ranks take the census themselves, in rounds. A rank enters a round when it is idle, and goes on working if a
 // frame wakes it meanwhile. The round closes once all have entered. All then read the same reports and so come to the
 // same verdict. A job that never stands still never closes a round, and pays nothing.
+
 import { writeSync } from "node:fs";
 import { hostname, networkInterfaces } from "node:os";
 import { Census, IDLE_REPORT_MS, type Verdict } from "../census.ts";
 import { isInputError, onFatalError, reportError } from "../error-report.ts";
 import { InputError } from "../errors.ts";
 import { type NetworkSettings, parsePortRange } from "../network.ts";
+import { blockFor } from "../process.ts";
 import { describeFault, describeIdle, nameRank, stuckError } from "../rank-report.ts";
 import type { IdleReport, Supervised, Supervisor } from "../supervisor.ts";
 import { ALONE } from "./detect.ts";
-import { blockFor, PmiClient } from "./pmi.ts";
+import { PmiClient } from "./pmi.ts";
 
 const SLOW_START_MS = 30_000;
 const NEIGHBOUR_CHECK_MS = 1000;

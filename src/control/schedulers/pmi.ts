@@ -1,18 +1,14 @@
 // The client side of PMI-1, the line protocol that Hydra and Slurm's pmi2 plug-in serve on an inherited socket.
+
 import { fstatSync, readSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
 import { InputError, TuttiError } from "../errors.ts";
+import { blockFor } from "../process.ts";
 
 type Fields = Record<string, string>;
 
 /** Ends a value that goes on under the next key. It is no letter of base64url. */
 const CONTINUED = ".";
-
-const neverNotified = new Int32Array(new SharedArrayBuffer(4));
-
-export function blockFor(milliseconds: number): void {
-  Atomics.wait(neverNotified, 0, 0, milliseconds);
-}
 
 /**
  * An allgather of JSON values on PMI's store and barrier: `publish`, wait in either way, then `collect`.

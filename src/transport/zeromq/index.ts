@@ -1,5 +1,6 @@
 import type { Router } from "zeromq";
 import { damaged, TuttiError } from "../../control/errors.ts";
+import { blockFor } from "../../control/process.ts";
 import type { Transport, TransportContext } from "../transport.ts";
 import { hostAndPort, knock, REFUSED } from "./addresses.ts";
 import { isPing, RECEIPT, Stage, senderOf, ZeromqLink } from "./link.ts";
@@ -114,7 +115,6 @@ class ZeromqTransport implements Transport {
     for (const link of links) link.flush();
     const bytes = links.reduce((sum, link) => sum + link.unconfirmedBytes, 0);
     const deadline = Date.now() + FLUSH_GRACE_MS + bytes / SLOW_LINK_BYTES_PER_MS;
-    const never = new Int32Array(new SharedArrayBuffer(4));
-    while (links.some((link) => link.awaitsReceipt()) && Date.now() < deadline) Atomics.wait(never, 0, 0, 1);
+    while (links.some((link) => link.awaitsReceipt()) && Date.now() < deadline) blockFor(1);
   };
 }
