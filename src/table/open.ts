@@ -124,16 +124,19 @@ async function openFeeder(
   const ending = endingOf(name);
   const stated = options.format ?? ENDINGS[ending];
   if (stated === "parquet" || (await bytesAt(file, 0, 5)).toString("latin1") === "PAR1\u0015") {
-    const { openParquet } = await import("./feeders/parquet.ts");
+    const { openParquet } = await import("./feeders/parquet/index.ts");
     return { format: "parquet", feeder: await openParquet(file, name, options.preview ?? false) };
   }
   const source = await openSource(file, name, options.encoding);
   const format = stated ?? formatFromContent((await headOf(source, 32_768)).toString("latin1"));
   switch (format) {
     case "arff":
-      return { format, feeder: await (await import("./feeders/arff.ts")).openArff(source, options) };
+      return { format, feeder: await (await import("./feeders/arff/index.ts")).openArff(source, options) };
     case "jsonl":
-      return { format, feeder: await (await import("./feeders/json-lines.ts")).openJsonLines(comm, source, options) };
+      return {
+        format,
+        feeder: await (await import("./feeders/json-lines/index.ts")).openJsonLines(comm, source, options),
+      };
     case "bed":
       return { format, feeder: await openBed(source, ending, options) };
     default:

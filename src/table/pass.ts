@@ -33,7 +33,6 @@ export interface Collected {
 }
 
 export interface Pass {
-  readonly site: Site;
   readonly columns: readonly Collected[];
   readonly rows: number;
   readonly firstRow: number;
@@ -118,7 +117,7 @@ export async function runPass(
       !failure && builder instanceof NumberBuilder ? withLines(builder.survey, feeder) : undefined,
     ),
     neighbours: builders.map((builder) =>
-      gaps.byDefault && builder instanceof TextBuilder ? builder.neighbours() : "nothing",
+      builder.gaps.byDefault && builder instanceof TextBuilder ? builder.neighbours() : "nothing",
     ),
   });
   throwFirst(reports.map((report) => report.failure));
@@ -133,5 +132,5 @@ export async function runPass(
     ),
     neighbours: reports.map(({ neighbours }) => neighbours[index]),
   }));
-  return { site, columns, rows, firstRow: firstRows[comm.rank], totalRows: firstRows[comm.size] };
+  return { columns, rows, firstRow: firstRows[comm.rank], totalRows: firstRows[comm.size] };
 }

@@ -9,7 +9,7 @@ import { type TextBuilder, widen } from "./builders/text.ts";
 import type { Column, NumberFormat } from "./columns.ts";
 import type { ColumnRequest, Feeder, TextHints } from "./feeder.ts";
 import { notesOn } from "./notes.ts";
-import { type Collected, type Pass, type Plan, runPass } from "./pass.ts";
+import { type Collected, type Plan, runPass } from "./pass.ts";
 import type { OpenOptions, Problem, ReadSummary, Shard } from "./types.ts";
 import { counted, quoted } from "./values/format.ts";
 import { NOT_AVAILABLE } from "./values/gaps.ts";
@@ -75,7 +75,6 @@ function outcomeOfNumbers(plan: Plan, { survey, builder }: Collected, hints: Tex
 /** `undefined` for a wide column whose numbers do not fit. */
 async function finish(
   comm: Communicator,
-  { site }: Pass,
   collected: Collected,
   plan: Plan,
   outcome: Outcome,
@@ -84,7 +83,7 @@ async function finish(
   if (finished) return finished;
   if (builder instanceof NumberBuilder) return builder.finish(outcome.format!);
   if (builder instanceof CategoryBuilder) return builder.finish(comm);
-  const { always, amongNumbers, byDefault } = site.gaps;
+  const { always, amongNumbers, byDefault } = builder.gaps;
   if (plan.kind === "wide")
     return widen((builder as TextBuilder).finish([...amongNumbers]), plan.decimals!, plan.spelling);
   const namibia = neighbours.includes("codes") && !neighbours.includes("text");
@@ -161,7 +160,7 @@ export async function readShard(
     }
 
     const local = await Promise.all(
-      pass.columns.map((each, index) => finish(comm, pass, each, plans[index], outcomes[index])),
+      pass.columns.map((each, index) => finish(comm, each, plans[index], outcomes[index])),
     );
     // NaN tells the others that a wide column did not fit here.
     const missing = await comm.allreduce(

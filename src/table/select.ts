@@ -16,6 +16,9 @@ const LIKENESSES: readonly ((name: string) => string)[] = [
 
 /** Turns the columns that a user names into positions from 0. */
 export class Selector {
+  /** For each likeness that has been needed, the positions of the headers under it. */
+  private readonly indexes: Map<string, number[]>[] = [];
+
   constructor(
     private readonly source: string,
     private readonly names: readonly string[],
@@ -31,17 +34,17 @@ export class Selector {
 
   private list(text: string): number[] {
     const parts = text.split(",");
-    const positions: number[] = [];
+    const longest = this.names.reduce((most, name) => Math.max(most, name.split(",").length), 1);
+    const positions: number[][] = [];
     for (let from = 0; from < parts.length; ) {
       // A header may hold commas itself.
       const joined = (to: number): string => parts.slice(from, to).join(",");
-      const longest = Math.max(1, ...this.names.map((name) => name.split(",").length));
       let to = Math.min(parts.length, from + longest);
       while (to > from + 1 && this.named(joined(to)) === undefined) to--;
-      positions.push(...this.range(joined(to).trim()));
+      positions.push(this.range(joined(to).trim()));
       from = to;
     }
-    return positions;
+    return positions.flat();
   }
 
   private range(token: string): number[] {
@@ -76,16 +79,30 @@ export class Selector {
 
   private named(token: string): number | undefined {
     // Without its dash, the range 1-2 would be the header 12.
-    for (const likeness of /\p{L}/u.test(token) ? LIKENESSES : LIKENESSES.slice(0, 2)) {
-      const wanted = likeness(token);
-      const found = this.names.flatMap((name, position) => (likeness(name) === wanted ? [position] : []));
+    for (let level = 0; level < (/\p{L}/u.test(token) ? LIKENESSES.length : 2); level++) {
+      const found = this.indexAt(level).get(LIKENESSES[level](token)) ?? [];
       if (found.length === 1) return found[0];
       if (found.length > 1) {
-        const choices = found.map((position) => `#${position + 1}`).join(" or ");
+        const choices = found
+          .slice(0, NAMES_LISTED)
+          .map((position) => `#${position + 1}`)
+          .join(" or ");
         throw new InputError(`${this.source} has ${found.length} columns called ${quoted(token)}; write ${choices}`);
       }
     }
     return undefined;
+  }
+
+  private indexAt(level: number): Map<string, number[]> {
+    if (!this.indexes[level]) {
+      const index = new Map<string, number[]>();
+      for (const [position, name] of this.names.entries()) {
+        const key = LIKENESSES[level](name);
+        if (!index.get(key)?.push(position)) index.set(key, [position]);
+      }
+      this.indexes[level] = index;
+    }
+    return this.indexes[level];
   }
 
   private refuse(token: string): never {

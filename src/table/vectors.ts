@@ -1,3 +1,4 @@
+import { takeRows } from "../parallel/index.ts";
 import type {
   Cell,
   Codes,
@@ -120,41 +121,20 @@ export function textColumn(cells: readonly Cell[]): TextColumn {
   return { kind: "text", type: "text", name: "", missing, bytes: used, offsets, gaps };
 }
 
-function pickInto<Values extends NumberArray | BigInt64Array>(values: Values, rows: NumberArray): Values {
-  const picked = new (values.constructor as new (length: number) => Values)(rows.length);
-  for (let index = 0; index < rows.length; index++) picked[index] = values[rows[index]];
-  return picked;
-}
-
-function pickText(column: TextColumn, rows: NumberArray): TextColumn {
-  const { bytes: source, offsets: starts } = column;
-  const offsets = new Uint32Array(rows.length + 1);
-  for (let index = 0; index < rows.length; index++) {
-    offsets[index + 1] = offsets[index] + starts[rows[index] + 1] - starts[rows[index]];
-  }
-  const bytes = new Uint8Array(offsets[rows.length]);
-  for (let index = 0, to = 0; index < rows.length; index++) {
-    const end = offsets[index + 1];
-    for (let from = starts[rows[index]]; to < end; ) bytes[to++] = source[from++];
-  }
-  const gaps = pickInto(column.gaps, rows);
-  return { ...column, bytes, offsets, gaps };
-}
-
 /** The given rows of a vector, in that order. A column keeps its `missing`, which is about the whole table. */
 export function pickRows<Picked extends Vector>(vector: Picked, rows: NumberArray): Picked;
-export function pickRows(vector: Vector, rows: NumberArray): Vector {
-  if (!isColumn(vector))
-    return ArrayBuffer.isView(vector) ? pickInto(vector, rows) : Array.from(rows, (row) => vector[row]);
+export function pickRows(vector: Vector, picks: NumberArray): Vector {
+  const rows = picks instanceof Uint32Array ? picks : new Uint32Array(picks);
+  if (!isColumn(vector)) return takeRows(vector, rows);
   switch (vector.kind) {
     case "number":
-      return { ...vector, values: pickInto(vector.values, rows) };
+      return { ...vector, values: takeRows(vector.values, rows) };
     case "wide":
-      return { ...vector, values: pickInto(vector.values, rows), gaps: pickInto(vector.gaps, rows) };
+      return { ...vector, values: takeRows(vector.values, rows), gaps: takeRows(vector.gaps, rows) };
     case "category":
-      return { ...vector, codes: pickInto(vector.codes, rows) };
+      return { ...vector, codes: takeRows(vector.codes, rows) };
     case "text":
-      return pickText(vector, rows);
+      return { ...vector, ...takeRows(vector, rows), gaps: takeRows(vector.gaps, rows) };
   }
 }
 

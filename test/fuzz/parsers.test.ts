@@ -57,7 +57,8 @@ describe("a table", () => {
     file: "t.arff",
     samples: [
       "% note\n@relation r\n@attribute 'a b' numeric\n@ATTRIBUTE c {x, 'y,\\'z', \"w\"}\n@attribute s string\n" +
-        "@attribute d date\n@data\n1,x,'p q',2020-01-31T10:00:00\n% note\n?,'y,\\'z',\"\\n\",?\n2.5, w, r, ?\n",
+        "@attribute d date\n@data\n1,x,'p q',2020-01-31T10:00:00\n% note\n?,'y,\\'z',\"\\n\",?\n2.5, w, r, ?\n{0 5, 2 'a\\101'}\n",
+      "@relation r\n@attribute d date \"d MMM yy 'at' h:mm a Z\"\n@data\n'4 Mar 20 at 5:30 PM +0100'\n",
     ],
     words: [...VALUES, ...words("@attribute @data @relation @end relational date real string { } % yyyy-MM-dd {1}")],
     cases: 30,
@@ -74,7 +75,12 @@ describe("a table", () => {
     cases: 30,
   });
 
-  fuzz("in Parquet", { job: "table", file: "t.parquet", samples: [sample("table/types.parquet")], cases: 10 });
+  fuzz("in Parquet", {
+    job: "table",
+    file: "t.parquet",
+    samples: ["types", "pages-1", "pages-2"].map((name) => sample(`table/${name}.parquet`)),
+    cases: 10,
+  });
 });
 
 describe("a dataset", () => {

@@ -485,6 +485,12 @@ describe("other formats", () => {
       const [cells] = (await read(twelve, { name: "t.bed", request })).rows;
       expect(cells).toEqual(["chr1", 0, 900, "a b", 0, "-", 0, 900, "255,128,100", 2, "100,200", "0,700"]);
     }
+    expect((await read("1.1\t0\t5\n1.10\t1\t6\nNA\t1\t2\n", { name: "t.bed" })).labels[0]).toEqual([
+      "",
+      "1.1",
+      "1.10",
+      "NA",
+    ]);
     const tabs = "chr1\t0\t5\tx\n";
     for (const content of [
       `${tabs.repeat(80)}chr2 7 \t9 y\n`,
@@ -539,6 +545,21 @@ describe("other formats", () => {
     );
     const cell = (value) => (typeof value === "boolean" ? String(value) : value === 0 ? 0 : (value ?? null));
     expect(table.rows).toEqual(objects.map((object) => table.names.map((name) => cell(object[name]))));
+  });
+
+  // pyarrow wrote these in two row groups and pages of 50 rows, with dictionaries that overflow into plain pages.
+  test.each([1, 2])("Parquet pages of version %i come back whole, wherever a rank starts", async (version) => {
+    const content = readFileSync(new URL(`./pages-${version}.parquet`, import.meta.url));
+    const rows = Array.from({ length: 300 }, (_, row) => {
+      const word = row % 11 ? "é".repeat(row % 3) + (row >> 1) : "";
+      const at = new Date((row - 50) * 1e9 + row)
+        .toISOString()
+        .replace(/(\.\d*?)0*Z/, "$1")
+        .replace(/\.$/, "");
+      const cells = [(row - 20) * 2 ** 33 + row, (row % 5) / 4, word, "x", (row - 9) / 100, at];
+      return [row * row - 500, ...(row % 7 === 3 || (row >= 100 && row < 170) ? cells.fill(null) : cells), null];
+    });
+    expect((await read(content, { name: "t.parquet" })).rows).toEqual(rows);
   });
 
   test("Parquet keeps decimals, 64-bit integers and microseconds", async () => {

@@ -3,7 +3,7 @@
 // Loads and stores may reach 64 bytes past either end of what they work on.
 export { afterToken, instanceFault, splitInstances, token } from "./table/arff";
 export { copyText, encode, encodedCount, recode, rehash } from "./table/dictionary";
-export { getSpare, kindOfText, setSpare, splitObjects } from "./table/json";
+export { getSpare, indexKeys, kindOfText, setSpare, splitObjects } from "./table/json";
 export { parseNumbers, takeDecimals } from "./table/numbers";
 export { setPowersOfTen } from "./table/powers";
 export { setDialect, split, splitCells, splitFault, splitLines, splitPlain, splitStop } from "./table/split";

@@ -2,7 +2,7 @@ import { TuttiError } from "../../control/errors.ts";
 import type { Codes, Vector } from "../columns.ts";
 import type { ColumnInfo, ColumnRequest, TextHints } from "../feeder.ts";
 import type { ReadSpace, Spans } from "../spans.ts";
-import type { Gaps } from "../values/gaps.ts";
+import { Gaps } from "../values/gaps.ts";
 import type { Spelling } from "../values/reading.ts";
 import { isColumn, lengthOf, textsOf } from "../vectors.ts";
 
@@ -21,12 +21,17 @@ export interface Site {
 
 /** Collects one column of this rank's shard. */
 export abstract class Builder {
+  readonly gaps: Gaps;
+
   constructor(
     protected readonly site: Site,
     readonly info: ColumnInfo,
     readonly request: ColumnRequest,
     readonly spelling: Spelling,
-  ) {}
+  ) {
+    // A chromosome may be called NA.
+    this.gaps = info.certain && site.gaps.byDefault ? Gaps.inText([]) : site.gaps;
+  }
 
   abstract addSpans(spans: Spans): void;
 

@@ -7,11 +7,15 @@ import { bytesOf, Region } from "../workspace.ts";
 import { Builder, Growing } from "./builder.ts";
 import { agreeOnLabels } from "./labels.ts";
 
-const SLOT_BYTES = 16;
 const FIRST_BITS = 6;
 /** Up to here a table is kept an eighth full, so that a look-up seldom takes a second, mispredicted, step. */
 const SPARSE_BITS = 11;
 const CODES_AT_ONCE = 32_768;
+
+/** What the kernel's hash table of 2^bits slots takes. */
+export function slotBytes(bits: number): number {
+  return 16 * 2 ** bits + 256;
+}
 
 /** Codes cells by first appearance on this rank, and at the end translates them into the codes that all ranks share. */
 export class CategoryBuilder extends Builder {
@@ -19,7 +23,7 @@ export class CategoryBuilder extends Builder {
   private codes = new Growing(this.site, this.type);
   private count = 0;
   private bits = FIRST_BITS;
-  private slots = this.site.space.reserve(SLOT_BYTES << FIRST_BITS);
+  private slots = this.site.space.reserve(slotBytes(FIRST_BITS));
   private readonly offsets = new Region(this.site.space);
   private readonly pool = new Region(this.site.space);
 
@@ -75,7 +79,7 @@ export class CategoryBuilder extends Builder {
   private enlargeTable(): void {
     const { space } = this.site;
     const bits = this.bits + 1;
-    const slots = space.reserve(SLOT_BYTES * 2 ** bits);
+    const slots = space.reserve(slotBytes(bits));
     space.kernel.rehash(this.slots, this.bits, slots, bits);
     [this.slots, this.bits] = [slots, bits];
   }

@@ -1,13 +1,15 @@
 // Works out a category column's type, gaps and order from the distinct cells of all ranks.
+import { isAscii } from "node:buffer";
 import type { Communicator } from "../../comm/index.ts";
-import { sharedDictionary } from "../../parallel/index.ts";
+import { indicesWhere, sharedTexts, takeRows } from "../../parallel/index.ts";
+import { stringsOf } from "../../parallel/texts.ts";
 import type { CategoryColumn, Codes, NumberColumn } from "../columns.ts";
 import type { Spans } from "../spans.ts";
 import { formatValue } from "../values/format.ts";
-import { isTwoLetterCode, NOT_AVAILABLE } from "../values/gaps.ts";
+import { isTwoLetterCode, matcherOf, NOT_AVAILABLE } from "../values/gaps.ts";
 import type { Spelling } from "../values/reading.ts";
 import { judge, looksLikeCodes, mergeSurveys } from "../values/survey.ts";
-import { codesFor } from "../vectors.ts";
+import { codesFor, textColumn } from "../vectors.ts";
 import type { Builder, Site } from "./builder.ts";
 import { NumberBuilder } from "./numbers.ts";
 
@@ -32,7 +34,8 @@ function unionOfAll(runs: readonly Float64Array[]): Float64Array {
   return half === 0 ? runs[0] : union(unionOfAll(runs.slice(0, half)), unionOfAll(runs.slice(half)));
 }
 
-async function asNumbers(comm: Communicator, spelled: NumberColumn): Promise<Labels> {
+/** Collective. */
+export async function agreeOnNumbers(comm: Communicator, spelled: NumberColumn): Promise<Labels> {
   const distinct = unionOfAll(await comm.allgather(union(spelled.values.toSorted(), new Float64Array())));
   const values = new Float64Array(distinct.length + 1).fill(Number.NaN, 0, 1);
   values.set(distinct, 1);
@@ -56,29 +59,29 @@ async function asText(
   cells: Spans,
   numeric: boolean,
 ): Promise<Labels> {
-  const { space, gaps } = site;
-  const markers = numeric ? gaps.amongNumbers : gaps.always;
-  const own: number[] = [];
-  const texts: string[] = [];
-  for (let index = 0; index < cells.rows; index++) {
-    const text = space.cell(cells, index);
-    if (text === null || markers.has(text)) continue;
-    own.push(index + 1);
-    // An accent is the same whether it was typed as one character or as two.
-    texts.push(column.request.exact === true || column.info.declared ? text : text.normalize());
-  }
-  const { values, codes } = await sharedDictionary(comm, texts);
+  const { gaps, request, info } = column;
+  const { bytes, words } = site.space;
+  const offsets = words.slice(cells.ends / 4, cells.ends / 4 + cells.rows + 1).map((separator) => separator + 1);
+  const isMarker = matcherOf(bytes, [...(numeric ? gaps.amongNumbers : gaps.always)]);
+  const own = indicesWhere(cells.rows, (index) => !isMarker(offsets[index], offsets[index + 1]));
+  const texts = takeRows({ bytes, offsets }, own);
+  // An accent is the same whether it was typed as one character or as two.
+  const isFinal = request.exact === true || info.declared || isAscii(texts.bytes);
+  const { values, codes } = await sharedTexts(
+    comm,
+    isFinal ? texts : textColumn(stringsOf(texts).map((text) => text.normalize())),
+  );
   const namibia = values.length > 1 && values.every(isTwoLetterCode);
   const gap = gaps.byDefault && !namibia ? values.indexOf(NOT_AVAILABLE) : -1;
   const labels = [""].concat(gap < 0 ? values : values.toSpliced(gap, 1));
   const map = new (codesFor(labels.length - 1))(cells.rows + 1);
   codes.forEach((code, index) => {
-    map[own[index]] = code === gap ? 0 : gap >= 0 && code > gap ? code : code + 1;
+    map[own[index] + 1] = code === gap ? 0 : gap >= 0 && code > gap ? code : code + 1;
   });
   return { type: "text", labels, map };
 }
 
-/** Collective. */
+/** Collective. `cells` are this rank's distinct ones, with nothing between them. */
 export async function agreeOnLabels(
   comm: Communicator,
   column: Builder,
@@ -96,5 +99,5 @@ export async function agreeOnLabels(
   if ("objection" in verdict || (onlyGaps && site.hints)) return asText(comm, column, site, cells, false);
   if (looksLikeCodes(survey, column.request.exact === true, certain)) return asText(comm, column, site, cells, true);
   if (verdict.spelling !== spelling) return agreeOnLabels(comm, column, site, cells, verdict.spelling);
-  return asNumbers(comm, numbers.finish(verdict.format));
+  return agreeOnNumbers(comm, numbers.finish(verdict.format));
 }

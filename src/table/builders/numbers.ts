@@ -40,8 +40,8 @@ function decimalsOf(value: number, least: number): number {
 export class NumberBuilder extends Builder {
   readonly survey = emptySurvey();
   private readonly values = new Growing(this.site, Float64Array);
-  private readonly markers = [...this.site.gaps.amongNumbers].map((marker) => Buffer.from(marker));
-  private readonly numericMarkers = this.site.gaps.byDefault
+  private readonly markers = [...this.gaps.amongNumbers].map((marker) => Buffer.from(marker));
+  private readonly numericMarkers = this.gaps.byDefault
     ? []
     : this.markers.filter((marker) => readCell(marker.toString(), this.spelling).traits[0] !== "text");
   private readonly markerKeys = this.storeMarkers();
@@ -64,7 +64,7 @@ export class NumberBuilder extends Builder {
       row = parse(ends, stride, trim, row, rows, out, this.allowed, this.markerKeys, markersFirst, spelling);
       if (row === rows) break;
       const text = space.cell(spans, row) ?? "";
-      const reading = site.gaps.amongNumbers.has(text) ? GAP : readCell(text, this.spelling);
+      const reading = this.gaps.amongNumbers.has(text) ? GAP : readCell(text, this.spelling);
       const novel = reading.traits.some((trait) => !survey.first[trait]);
       note(survey, this.values.length + row, text, reading);
       if (novel) this.allowed = this.shapesSeen();
@@ -122,17 +122,13 @@ export class NumberBuilder extends Builder {
     if (this.numericMarkers.some((marker) => marker.length > SHORT_KEY_BYTES)) return 0;
     const { first } = this.survey;
     const point = this.spelling.mark === ".";
-    const seen: Partial<Record<keyof typeof SHAPES, unknown>> = {
-      ...first,
-      digits: first.number,
-      fraction: point ? first.point : first.comma,
-      threeDecimals: point ? first.pointOrThousands : first.commaOrThousands,
-      long: first.rounded ?? !(this.request.exact === true && this.request.as !== "number"),
-    };
-    return Object.entries(SHAPES).reduce(
-      (all, [name, bit]) => (seen[name as keyof typeof SHAPES] ? all | bit : all),
-      0,
-    );
+    const isLong = first.rounded ?? !(this.request.exact === true && this.request.as !== "number");
+    let shapes = isLong ? SHAPES.long : 0;
+    if (first.number) shapes |= SHAPES.digits;
+    if (point ? first.point : first.comma) shapes |= SHAPES.fraction;
+    if (point ? first.pointOrThousands : first.commaOrThousands) shapes |= SHAPES.threeDecimals;
+    for (const trait in first) shapes |= SHAPES[trait as keyof typeof SHAPES] ?? 0;
+    return shapes;
   }
 
   /** The markers as the kernel's short keys: the bytes, and their count plus one in the last of eight. */

@@ -1,6 +1,6 @@
 import type { TextColumn, WideColumn } from "../columns.ts";
-import { NULL_BYTE, type Spans } from "../spans.ts";
-import { NOT_AVAILABLE } from "../values/gaps.ts";
+import type { Spans } from "../spans.ts";
+import { matcherOf, NOT_AVAILABLE } from "../values/gaps.ts";
 import { readCell } from "../values/parse.ts";
 import type { Spelling } from "../values/reading.ts";
 import { cellAt } from "../vectors.ts";
@@ -11,25 +11,6 @@ export type Neighbours = "nothing" | "codes" | "text";
 
 function isCapital(byte: number): boolean {
   return byte >= 65 && byte <= 90;
-}
-
-/** Tests whether a stretch of bytes is one of the markers, and mostly says no from its length or first byte. */
-function matcherOf(bytes: Uint8Array, markers: readonly string[]): (start: number, end: number) => boolean {
-  const patterns = [Buffer.of(NULL_BYTE), ...markers.map((marker) => Buffer.from(marker))];
-  const longest = Math.max(...patterns.map((pattern) => pattern.length));
-  const empty = markers.includes("");
-  const starts = new Uint8Array(256);
-  for (const pattern of patterns) if (pattern.length > 0) starts[pattern[0]] = 1;
-  return (start, end) => {
-    if (start === end) return empty;
-    if (end - start > longest || !starts[bytes[start]]) return false;
-    for (const pattern of patterns) {
-      let at = 0;
-      while (at < pattern.length && pattern[at] === bytes[start + at]) at++;
-      if (at === pattern.length && at === end - start) return true;
-    }
-    return false;
-  };
 }
 
 export class TextBuilder extends Builder {
@@ -48,7 +29,7 @@ export class TextBuilder extends Builder {
 
   neighbours(): Neighbours {
     const [bytes, offsets] = [this.bytes.filled(), this.offsets.filled()];
-    const isMarker = matcherOf(bytes, [...this.site.gaps.always, NOT_AVAILABLE]);
+    const isMarker = matcherOf(bytes, [...this.gaps.always, NOT_AVAILABLE]);
     let found: Neighbours = "nothing";
     for (let row = 1; row < offsets.length; row++) {
       const start = offsets[row - 1];

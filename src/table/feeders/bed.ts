@@ -18,8 +18,9 @@ const NAMES_BY_ENDING = new Map([
   ["broadpeak", PEAK_NAMES],
 ]);
 const LIST = /^\d+(?:,\d+)*,?$/;
-/** Fields that would pass for numbers or gaps, as 255,128,100 and - do. Custom data in their place are spelled otherwise. */
+/** Fields that would pass for numbers or gaps, as 1.10, 255,128,100 and - do. Custom data in their place are spelled otherwise. */
 const TEXT_FIELDS = new Map([
+  ["chrom", /^/],
   ["strand", /^[-+.]$/],
   ["itemRgb", /^(?:0|\d+,\d+,\d+)$/],
   ["blockSizes", LIST],

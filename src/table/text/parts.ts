@@ -1,7 +1,7 @@
 // Each rank takes the rows that start in its share of the bytes. It can only guess where the first of them is, but the
 // rank before it ends exactly there. So all scan at once, compare, and a rank that guessed wrong scans again.
 import { InputError } from "../../control/errors.ts";
-import { blockRange } from "../../parallel/index.ts";
+import { blockRange, firstWhere } from "../../parallel/index.ts";
 import { type Failure, failureOf, throwFirst } from "../agree.ts";
 import type { Part } from "../feeder.ts";
 import type { Layout } from "./dialect.ts";
@@ -35,13 +35,8 @@ class LineIndex {
   }
 
   lineOf(row: number): number {
-    let [low, high] = [0, this.fromRows.length];
-    while (high - low > 1) {
-      const middle = (low + high) >>> 1;
-      if (this.fromRows[middle] <= row) low = middle;
-      else high = middle;
-    }
-    return this.first + row + this.leads[low];
+    const { fromRows } = this;
+    return this.first + row + this.leads[firstWhere(fromRows.length, (at) => fromRows[at] > row) - 1];
   }
 }
 

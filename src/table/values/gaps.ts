@@ -1,3 +1,5 @@
+import { NULL_BYTE } from "../spans.ts";
+
 const MARKERS = ["", "?", "*"];
 const MARKERS_AMONG_NUMBERS = ["-", "NaN", "nan"];
 /** Missing, except among two-letter codes, where it is Namibia. */
@@ -25,4 +27,23 @@ export class Gaps {
 
 export function isTwoLetterCode(text: string): boolean {
   return /^[A-Z]{2}$/.test(text);
+}
+
+/** Tests whether a stretch of bytes is one of the markers, and mostly says no from its length or first byte. */
+export function matcherOf(bytes: Uint8Array, markers: readonly string[]): (start: number, end: number) => boolean {
+  const patterns = [Buffer.of(NULL_BYTE), ...markers.map((marker) => Buffer.from(marker))];
+  const longest = Math.max(...patterns.map((pattern) => pattern.length));
+  const empty = markers.includes("");
+  const starts = new Uint8Array(256);
+  for (const pattern of patterns) if (pattern.length > 0) starts[pattern[0]] = 1;
+  return (start, end) => {
+    if (start === end) return empty;
+    if (end - start > longest || !starts[bytes[start]]) return false;
+    for (const pattern of patterns) {
+      let at = 0;
+      while (at < pattern.length && pattern[at] === bytes[start + at]) at++;
+      if (at === pattern.length && at === end - start) return true;
+    }
+    return false;
+  };
 }

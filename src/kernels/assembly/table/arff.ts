@@ -11,7 +11,7 @@ const BACKSLASH: u32 = 92;
 const LEFT_BRACE: u32 = 123;
 const RIGHT_BRACE: u32 = 125;
 
-// Tokens and faults, as in src/table/feeders/arff-rows.ts.
+// Tokens and faults, as in src/table/feeders/arff/rows.ts.
 const END = 0;
 const WORD = 1;
 const QUOTED = 2;

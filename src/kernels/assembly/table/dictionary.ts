@@ -1,12 +1,19 @@
-// A dictionary is an open-addressed table of 16-byte slots (a key, then a code), and the text of code c, which lies in
-// the pool from offsets[c - 1] to offsets[c]. A short cell is its own key, so it needs no comparison of text.
+// A dictionary is an open-addressed table of 16-byte slots, with 256 spare bytes after it, and the text of code c, which
+// lies in the pool from offsets[c - 1] to offsets[c]. A slot holds a key, a code, and where a long cell is in the pool.
+// A short cell is its own key, so it needs no comparison of text. That of a long one is a hash and its length.
 import { shortKey } from "./cells";
 import { copy } from "./copy";
 
 const MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
-const LONG_KEY: u64 = 0xf000000000000000;
+const LONG_KEY: u64 = 0x8000000000000000;
+
+/** A table of this many bits no longer fits the cache. */
+const LARGE_BITS: u32 = 15;
+/** The keys of this many cells are worked out ahead, into the bytes after the table. */
+const AHEAD = 32;
 
 let encoded: u32 = 0;
+let touched: u32 = 0;
 
 /** The codes in use after `encode`. */
 export function encodedCount(): u32 {
@@ -17,7 +24,7 @@ function longKey(start: usize, length: usize): u64 {
   let hash = u64(length);
   for (let at: usize = 0; at + 8 < length; at += 8) hash = rotl((hash ^ load<u64>(start + at)) * MULTIPLIER, 29);
   hash = (hash ^ load<u64>(start + length - 8)) * MULTIPLIER;
-  return (hash ^ (hash >> 32)) | LONG_KEY;
+  return ((hash ^ (hash << 32)) & 0xffffffff00000000) | LONG_KEY | u64(length);
 }
 
 function isSame(a: usize, b: usize, length: usize): bool {
@@ -26,8 +33,30 @@ function isSame(a: usize, b: usize, length: usize): bool {
   return difference == 0;
 }
 
-function homeOf(key: u64, bits: u32): usize {
+export function keyOf(start: usize, length: usize): u64 {
+  return length < 8 ? inline.always(shortKey(start, length)) : inline.always(longKey(start, length));
+}
+
+/** The offset of the first slot to try. */
+export function homeOf(key: u64, bits: u32): usize {
   return usize((key * MULTIPLIER) >> (64 - bits)) << 4;
+}
+
+/** WebAssembly cannot prefetch. But loads that nothing waits for do overlap, where those of a look-up would queue. */
+function lookAhead(entry: usize, stride: usize, trim: usize, count: usize, slots: usize, bits: u32, pool: usize): void {
+  const keys = slots + (usize(16) << bits);
+  const end = keys + 8 * count;
+  let sum = touched;
+  for (let at = keys; at < end; at += 8, entry += stride) {
+    const start = usize(load<u32>(entry)) + 1;
+    store<u64>(at, inline.always(keyOf(start, usize(load<u32>(entry, 4)) - trim - start)));
+  }
+  for (let at = keys; at < end; at += 8) sum += load<u32>(slots + inline.always(homeOf(load<u64>(at), bits)));
+  for (let at = keys; at < end; at += 8) {
+    const text = pool + load<u32>(slots + inline.always(homeOf(load<u64>(at), bits)), 12);
+    sum += load<u32>(text) + load<u32>(text, 44);
+  }
+  touched = sum;
 }
 
 function encodeAs<Code>(
@@ -45,18 +74,22 @@ function encodeAs<Code>(
   maxCount: u32,
 ): i32 {
   const wrap = (usize(16) << bits) - 1;
+  const first = row;
   for (let entry = ends + usize(row) * stride; row < rows; row++, entry += stride) {
     const start = usize(load<u32>(entry)) + 1;
     const length = usize(load<u32>(entry, 4)) - trim - start;
-    const key = length < 8 ? inline.always(shortKey(start, length)) : inline.always(longKey(start, length));
+    let key: u64;
+    if (sizeof<Code>() > 1 && bits >= LARGE_BITS) {
+      const place = (row - first) & (AHEAD - 1);
+      if (place == 0) lookAhead(entry, stride, trim, min(AHEAD, rows - row), slots, bits, pool);
+      key = load<u64>(slots + wrap + 1 + 8 * place);
+    } else key = inline.always(keyOf(start, length));
     let slot = inline.always(homeOf(key, bits));
     while (true) {
       const found = load<u64>(slots + slot);
       if (found == key) {
         if (length < 8) break;
-        const bounds = offsets + (usize(load<u32>(slots + slot, 8) - 1) << 2);
-        const from = usize(load<u32>(bounds));
-        if (load<u32>(bounds, 4) - from == length && inline.always(isSame(pool + from, start, length))) break;
+        if (inline.always(isSame(pool + load<u32>(slots + slot, 12), start, length))) break;
       } else if (!found) {
         const bounds = offsets + (usize(encoded) << 2);
         const used = usize(load<u32>(bounds));
@@ -64,6 +97,7 @@ function encodeAs<Code>(
         store<u32>(bounds, inline.always(copy(pool + used, start, length)) - pool, 4);
         store<u64>(slots + slot, key);
         store<u32>(slots + slot, ++encoded, 8);
+        store<u32>(slots + slot, length < 8 ? 0 : used, 12);
         break;
       }
       slot = (slot + 16) & wrap;

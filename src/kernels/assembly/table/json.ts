@@ -1,12 +1,13 @@
 // Flat JSON objects, one to a line. Anything else, nested or malformed, is left to JSON.parse.
 import { DATE, digitAt, NULL_BYTE, TIME } from "./cells";
 import { copy } from "./copy";
+import { homeOf, keyOf } from "./dictionary";
 import { isoShapeOf } from "./times";
 
 const QUOTE: u32 = 34;
 const BACKSLASH: u32 = 92;
 
-// What a value is, as in src/table/feeders/json-objects.ts.
+// What a value is, as in src/table/feeders/json-lines/objects.ts.
 const INTEGER = 1;
 const DECIMAL = 2;
 const IS_DATE = 4;
@@ -17,6 +18,8 @@ const TEXT = 32;
 /** Where the next unescaped string goes. */
 let spare: usize = 0;
 let kind = 0;
+let index: usize = 0;
+let indexBits: u32 = 0;
 
 export function setSpare(address: usize): void {
   spare = address;
@@ -132,19 +135,42 @@ function takeValue(start: usize, end: usize, cell: usize): usize {
   return after;
 }
 
-/** The column of a key, trying first the one after the last, or -1. `keys` holds the bounds of their text. */
-function columnOf(start: usize, length: usize, keys: usize, width: i32, expected: i32): i32 {
-  for (let tried = 0, column = expected; tried < width; tried++, column++) {
-    if (column == width) column = 0;
-    const key = usize(load<u32>(keys + (usize(column) << 2)));
-    if (load<u32>(keys + (usize(column) << 2), 4) - key != length) continue;
-    for (let at: usize = 0; ; at += 16) {
-      const same = usize(ctz(~i8x16.bitmask(i8x16.eq(v128.load(start + at), v128.load(key + at)))));
-      if (at + same >= length) return column;
-      if (same < 16) break;
-    }
+function isKey(start: usize, length: usize, keys: usize, column: i32): bool {
+  const key = usize(load<u32>(keys + (usize(column) << 2)));
+  if (load<u32>(keys + (usize(column) << 2), 4) - key != length) return false;
+  let at: usize = 0;
+  while (true) {
+    const same = usize(ctz(~i8x16.bitmask(i8x16.eq(v128.load(start + at), v128.load(key + at)))));
+    if (at + same >= length) return true;
+    if (same < 16) return false;
+    at += 16;
   }
-  return -1;
+}
+
+/** The slot of the index that holds a key's column plus one, or else the empty one in which it would. */
+function slotOf(start: usize, length: usize, keys: usize): usize {
+  let slot = homeOf(keyOf(start, length), indexBits) >> 2;
+  while (load<i32>(index + slot) && !isKey(start, length, keys, load<i32>(index + slot) - 1)) {
+    slot = (slot + 4) & ((4 << indexBits) - 1);
+  }
+  return index + slot;
+}
+
+/** Hashes the keys into 2^bits words at `address`. `keys` holds the bounds of their text. */
+export function indexKeys(keys: usize, width: i32, address: usize, bits: u32): void {
+  index = address;
+  indexBits = bits;
+  memory.fill(index, 0, 4 << bits);
+  for (let column = 0; column < width; column++) {
+    const start = load<u32>(keys + 4 * column);
+    store<i32>(slotOf(start, load<u32>(keys + 4 * column, 4) - start, keys), column + 1);
+  }
+}
+
+/** The column of a key, trying first the one after the last, or -1. */
+function columnOf(start: usize, length: usize, keys: usize, width: i32, expected: i32): i32 {
+  if (expected < width && inline.always(isKey(start, length, keys, expected))) return expected;
+  return load<i32>(slotOf(start, length, keys)) - 1;
 }
 
 export function kindOfText(start: usize, end: usize): i32 {

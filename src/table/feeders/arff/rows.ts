@@ -1,8 +1,8 @@
-import { NULL_BYTE, type ReadSpace, type Spans } from "../spans.ts";
-import { counted } from "../values/format.ts";
-import { textColumn } from "../vectors.ts";
-import { Region } from "../workspace.ts";
-import { type Columns, columnsOfGrid, rowsAtOnce } from "./grid.ts";
+import { NULL_BYTE, type ReadSpace, type Spans } from "../../spans.ts";
+import { counted } from "../../values/format.ts";
+import { textColumn } from "../../vectors.ts";
+import { Region } from "../../workspace.ts";
+import { type Columns, columnsOfGrid, rowsAtOnce } from "../grid.ts";
 
 /** As in src/kernels/assembly/table/arff.ts. */
 const KINDS = ["end", "word", "word", "{", "}", "unclosed"] as const;

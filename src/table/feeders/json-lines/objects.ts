@@ -1,9 +1,9 @@
-import { NULL_BYTE, type ReadSpace, writeText } from "../spans.ts";
-import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../text/dialect.ts";
-import { type Block, Fault, lineOf } from "../text/scanner.ts";
-import { textColumn } from "../vectors.ts";
-import { Region } from "../workspace.ts";
-import { type Columns, columnsOfGrid, rowsAtOnce } from "./grid.ts";
+import { NULL_BYTE, type ReadSpace, writeText } from "../../spans.ts";
+import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../../text/dialect.ts";
+import { type Block, Fault, lineOf } from "../../text/scanner.ts";
+import { textColumn } from "../../vectors.ts";
+import { Region } from "../../workspace.ts";
+import { type Columns, columnsOfGrid, rowsAtOnce } from "../grid.ts";
 
 /** What a value is, as in src/kernels/assembly/table/json.ts. */
 export const KINDS = { integer: 1, decimal: 2, date: 4, datetime: 8, time: 16, text: 32 };
@@ -54,6 +54,7 @@ export class ObjectSplitter {
   private readonly columns = new Map<string, number>();
   private readonly kinds: number;
   private readonly keys: Region;
+  private readonly index: Region;
   private readonly grid: Region;
   private readonly spare: Region;
   /** The keys that the kernel knows. */
@@ -64,7 +65,7 @@ export class ObjectSplitter {
     private readonly space: ReadSpace,
     keys?: readonly string[],
   ) {
-    [this.keys, this.grid, this.spare] = Array.from({ length: 3 }, () => new Region(space));
+    [this.keys, this.index, this.grid, this.spare] = Array.from({ length: 4 }, () => new Region(space));
     for (const key of keys ?? []) this.columns.set(key, this.columns.size);
     this.kinds = keys ? 0 : space.reserve(MAX_COLUMNS);
   }
@@ -113,6 +114,8 @@ export class ObjectSplitter {
     );
     this.space.bytes.set(bytes, text);
     this.width = this.columns.size;
+    const bits = 34 - Math.clz32(this.width);
+    this.space.kernel.indexKeys(address, this.width, this.index.fit(4 << bits), bits);
   }
 
   private place(fields: Map<string, string>, cells: number, line: number): void {

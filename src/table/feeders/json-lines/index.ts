@@ -1,15 +1,15 @@
-import type { Communicator } from "../../comm/index.ts";
-import { InputError } from "../../control/errors.ts";
-import type { ValueType } from "../columns.ts";
-import type { Feeder, Part } from "../feeder.ts";
-import { ReadSpace, type Spans } from "../spans.ts";
-import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../text/dialect.ts";
-import { Head, TOP } from "../text/head.ts";
-import { TextRows } from "../text/parts.ts";
-import type { TextSource } from "../text/source.ts";
-import type { InputOptions } from "../types.ts";
-import { cellOf, fieldsOf, KINDS, ObjectSplitter } from "./json-objects.ts";
-import { describeSource, PREVIEW_ROWS } from "./text.ts";
+import type { Communicator } from "../../../comm/index.ts";
+import { InputError } from "../../../control/errors.ts";
+import type { ValueType } from "../../columns.ts";
+import type { Feeder, Part } from "../../feeder.ts";
+import { ReadSpace, type Spans } from "../../spans.ts";
+import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../../text/dialect.ts";
+import { Head, TOP } from "../../text/head.ts";
+import { TextRows } from "../../text/parts.ts";
+import type { TextSource } from "../../text/source.ts";
+import type { InputOptions } from "../../types.ts";
+import { describeSource, PREVIEW_ROWS } from "../text.ts";
+import { cellOf, fieldsOf, KINDS, ObjectSplitter } from "./objects.ts";
 
 /** The narrowest type that takes every kind of value. Text among numbers may be the user's marker for a gap. */
 function typeOf(kinds: number, { missing }: InputOptions): ValueType {

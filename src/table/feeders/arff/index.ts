@@ -1,18 +1,18 @@
 // Weka's ARFF, as its ArffLoader reads it.
-import { InputError } from "../../control/errors.ts";
-import type { ColumnInfo, Feeder, Part } from "../feeder.ts";
-import { ReadSpace, type Spans } from "../spans.ts";
-import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../text/dialect.ts";
-import { Head, type Place, type Row, TOP } from "../text/head.ts";
-import { guessTypes } from "../text/header.ts";
-import { TextRows } from "../text/parts.ts";
-import { Fault, lineOf } from "../text/scanner.ts";
-import type { TextSource } from "../text/source.ts";
-import type { InputOptions } from "../types.ts";
-import { quoted } from "../values/format.ts";
-import { dateRewriter } from "./arff-dates.ts";
-import { InstanceSplitter, tokensOf, UNCLOSED_QUOTE } from "./arff-rows.ts";
-import { describeSource, PREVIEW_ROWS } from "./text.ts";
+import { InputError } from "../../../control/errors.ts";
+import type { ColumnInfo, Feeder, Part } from "../../feeder.ts";
+import { ReadSpace, type Spans } from "../../spans.ts";
+import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../../text/dialect.ts";
+import { Head, type Place, type Row, TOP } from "../../text/head.ts";
+import { guessTypes } from "../../text/header.ts";
+import { TextRows } from "../../text/parts.ts";
+import { Fault, lineOf } from "../../text/scanner.ts";
+import type { TextSource } from "../../text/source.ts";
+import type { InputOptions } from "../../types.ts";
+import { quoted } from "../../values/format.ts";
+import { describeSource, PREVIEW_ROWS } from "../text.ts";
+import { dateRewriter } from "./dates.ts";
+import { InstanceSplitter, tokensOf, UNCLOSED_QUOTE } from "./rows.ts";
 
 const LINES = { delimiter: "\n", style: "arff" } as const;
 /** These need no rewriting. */

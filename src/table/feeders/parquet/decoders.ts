@@ -1,29 +1,21 @@
+// What the stored values of each Parquet type mean.
 import { isUtf8 } from "node:buffer";
-import {
-  type AsyncBuffer,
-  type DecodedArray,
-  parquetMetadataAsync,
-  parquetScan,
-  parquetSchema,
-  type SchemaElement,
-} from "hyparquet";
-import { InputError, TuttiError } from "../../control/errors.ts";
-import { blockRange } from "../../parallel/index.ts";
-import type { Cell, NumberType, ValueType, Vector } from "../columns.ts";
-import type { Batch, Feeder, Part } from "../feeder.ts";
-import type { InputFile } from "../files.ts";
-import { bytesAt } from "../text/source.ts";
-import { formatValue, formatWide } from "../values/format.ts";
-import { DAY_MS } from "../values/times.ts";
-import { lengthOf, numberColumn, textsOf } from "../vectors.ts";
-import { bytesOf } from "../workspace.ts";
-import { PREVIEW_ROWS } from "./text.ts";
+import type { DecodedArray, SchemaElement } from "hyparquet";
+import type { Cell, NumberType, ValueType, Vector } from "../../columns.ts";
+import { formatValue, formatWide } from "../../values/format.ts";
+import { DAY_MS } from "../../values/times.ts";
+import { numberColumn } from "../../vectors.ts";
+import { bytesOf } from "../../workspace.ts";
+import { type Chunk, numbersOfChunk, textOfChunk } from "./chunk.ts";
 
 const NANOSECONDS = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n };
 
-interface Decoder {
+export interface Decoder {
   readonly type: ValueType;
+  /** Takes what hyparquet has read. */
   convert(values: DecodedArray): Vector;
+  /** The quick way, for the types that have one. It gives up on values that it would not keep exact. */
+  direct?(chunk: Chunk): Vector | undefined;
 }
 
 type Stored = number | bigint | Uint8Array | null | undefined;
@@ -62,21 +54,12 @@ function doublesOf(values: DecodedArray, convert: (value: NonNullable<Stored>) =
   return doubles;
 }
 
-/** Joins the bytes of the cells, which spares a string for each. */
-function textOfBytes(values: DecodedArray): Vector {
-  const cells = values as ArrayLike<Uint8Array | null>;
-  const offsets = new Uint32Array(cells.length + 1);
-  const gaps = new Uint8Array(cells.length);
-  for (let row = 0; row < cells.length; row++) offsets[row + 1] = offsets[row] + (cells[row]?.length ?? 0);
-  const bytes = new Uint8Array(offsets[cells.length]);
-  let missing = 0;
-  for (let row = 0; row < cells.length; row++) {
-    const cell = cells[row];
-    if (cell) bytes.set(cell, offsets[row]);
-    gaps[row] = Number(!cell);
-    missing += gaps[row];
-  }
-  return isUtf8(bytes) ? { kind: "text", type: "text", name: "", missing, bytes, offsets, gaps } : each(values, cellOf);
+/** A chunk's numbers, times the one factor and divided by the other. */
+function scaled(chunk: Chunk, times: number, over: number, unit: number = 1): Float64Array | undefined {
+  const { type } = chunk.element;
+  const values = type === "INT32" || type === "INT64" ? numbersOfChunk(chunk, unit) : undefined;
+  for (let row = 0; values && row < values.length; row++) values[row] = (values[row] * times) / over;
+  return values;
 }
 
 function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Decoder {
@@ -102,6 +85,11 @@ function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Dec
       }
       return numberColumn(doublesOf(values, millisecondsOfStored), format);
     },
+    direct(chunk: Chunk): Vector | undefined {
+      const unit = nanoseconds === 1n ? 1000 : 1;
+      const values = type === "date" ? scaled(chunk, DAY_MS, 1) : scaled(chunk, 1, perMillisecond / unit, unit);
+      return values && numberColumn(values, format);
+    },
   };
 }
 
@@ -121,7 +109,11 @@ function exactDecoder({
       short
         ? doublesOf(values, (value) => Number(integerOf(value)) / 10 ** decimals)
         : each(values, (value) => formatWide(integerOf(value), decimals));
-    return { type: decimals > 0 ? "decimal" : "integer", convert };
+    return {
+      type: decimals > 0 ? "decimal" : "integer",
+      convert,
+      ...(short && { direct: (chunk) => scaled(chunk, 1, 10 ** decimals) }),
+    };
   }
   if (logical?.type === "DATE" || legacy === "DATE")
     return timeDecoder("date", BigInt(DAY_MS) * NANOSECONDS.MILLIS, false);
@@ -133,7 +125,7 @@ function exactDecoder({
 }
 
 /** Changes the schema so that hyparquet leaves to `exactDecoder` the values that it takes. */
-function decoderFor(element: SchemaElement): Decoder {
+export function decoderFor(element: SchemaElement): Decoder {
   const flat = !element.num_children && element.repetition_type !== "REPEATED";
   const exact = flat ? exactDecoder(element) : undefined;
   if (exact) {
@@ -143,87 +135,21 @@ function decoderFor(element: SchemaElement): Decoder {
   }
   const { type, logical_type: logical } = element;
   if (!flat) return { type: "text", convert: (values) => each(values, cellOf) };
+  const isUnsigned = logical?.type === "INTEGER" ? !logical.isSigned : element.converted_type?.startsWith("UINT");
+  const direct =
+    isUnsigned || logical?.type === "FLOAT16"
+      ? undefined
+      : (chunk: Chunk): Vector | undefined => numbersOfChunk(chunk, 1);
   if (type === "FLOAT" || type === "DOUBLE" || logical?.type === "FLOAT16") {
-    return { type: "decimal", convert: (values) => doublesOf(values, Number) };
+    return { type: "decimal", convert: (values) => doublesOf(values, Number), direct };
   }
   if (type === "INT32" || type === "INT64") {
     const convert = (values: DecodedArray): Vector => {
       const doubles = doublesOf(values, Number);
       return doubles.some((value) => Math.abs(value) >= 2 ** 53) ? each(values, cellOf) : doubles;
     };
-    return { type: "integer", convert };
+    return { type: "integer", convert, direct };
   }
   const isBytes = type === "BYTE_ARRAY" && !/^GEO/.test(logical?.type ?? "");
-  return { type: "text", convert: isBytes ? textOfBytes : (values) => each(values, cellOf) };
-}
-
-async function decoding<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof TuttiError) throw error;
-    throw new InputError(`cannot read ${name} as Parquet: ${(error as Error).message}`, { cause: error });
-  }
-}
-
-export async function openParquet(input: InputFile, name: string, previewed: boolean): Promise<Feeder> {
-  const file: AsyncBuffer = {
-    byteLength: input.size,
-    slice: async (start: number, end: number = input.size): Promise<ArrayBuffer> =>
-      (await bytesAt(input, start, end - start)).buffer as ArrayBuffer,
-  };
-  const metadata = await decoding(name, () => parquetMetadataAsync(file));
-  const elements = parquetSchema(metadata).children.map(({ element }) => element);
-  const decoders = elements.map(decoderFor);
-  // hyparquet has Snappy built in, and the other codecs take a while to load.
-  const builtIn = metadata.row_groups.every(({ columns }) =>
-    columns.every(({ meta_data }) => /^(SNAPPY|UNCOMPRESSED)$/.test(meta_data?.codec ?? "")),
-  );
-  const compressors = builtIn ? undefined : (await import("hyparquet-compressors")).compressors;
-  const parsers = {
-    timestampFromNanoseconds: (time: bigint): bigint => time,
-    stringFromBytes: (bytes: Uint8Array): Uint8Array => bytes,
-    jsonFromBytes: (bytes: Uint8Array): Uint8Array => bytes,
-  };
-
-  async function* batches(
-    columns: readonly number[],
-    start: number,
-    end: number,
-    progress?: Part["progress"],
-  ): AsyncGenerator<Batch> {
-    const scan = await decoding(name, () => parquetScan({ file, metadata, compressors, parsers }));
-    for (const range of scan.ranges) {
-      const [rowStart, rowEnd] = [Math.max(start, range.rowStart), Math.min(end, range.rowEnd)];
-      if (rowStart >= rowEnd) continue;
-      const batch: Vector[] = [];
-      for (const column of columns) {
-        const values = await decoding(name, () => scan.readColumn({ column: elements[column].name, rowStart, rowEnd }));
-        batch.push(decoders[column].convert(values));
-      }
-      progress?.((rowEnd - start) / (end - start));
-      yield batch;
-    }
-  }
-
-  const preview: Cell[][] = [];
-  for await (const batch of batches([...elements.keys()], 0, previewed ? PREVIEW_ROWS : 0)) {
-    const columns = batch.map((vector, position) => textsOf(vector, 0, lengthOf(vector), decoders[position].type));
-    preview.push(...columns[0].map((_, row) => columns.map((cells) => cells[row])));
-  }
-  return {
-    name,
-    preview,
-    format: "Parquet",
-    columns: elements.map((element, position) => ({ name: element.name, type: decoders[position].type })),
-    read({ comm, requests, progress }: Part): AsyncIterable<Batch> {
-      const { start, end } = blockRange(comm, Number(metadata.num_rows));
-      return batches(
-        requests.map(({ column }) => column),
-        start,
-        end,
-        progress,
-      );
-    },
-  };
+  return { type: "text", convert: (values) => each(values, cellOf), ...(isBytes && { direct: textOfChunk }) };
 }

@@ -1,5 +1,5 @@
 // An ARFF date may name its spelling, as a pattern of Java's SimpleDateFormat.
-import { MONTHS } from "../values/times.ts";
+import { MONTHS } from "../../values/times.ts";
 
 const PATTERN_PART = /'((?:[^']|'')*)'|([a-zA-Z])\2*|./gs;
 const DIGIT_FIELDS = "yMdHhmsS";
