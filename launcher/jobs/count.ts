@@ -6,13 +6,15 @@ import { cellText, datasetArgument } from "./datasets.ts";
 import { defineJob, outputOptions } from "./job.ts";
 
 const GROUPS_SHOWN = 100;
+const GROUPS_BESIDE_OUTPUT = 1000;
 
 export interface CountSummary {
   readonly count: number;
   /** In the whole dataset. */
   readonly rows: number;
   readonly by?: readonly string[];
-  /** `values` has one for each column of `by`, and null for a gap. */
+  readonly groupCount?: number;
+  /** All, or with `--output` the first. `values` has one for each column of `by`, and null for a gap. */
   readonly groups?: readonly { readonly values: readonly (string | number | null)[]; readonly count: number }[];
 }
 
@@ -42,16 +44,17 @@ export default defineJob({
         await writeTable(comm, output, [...names, "count"], comm.rank === 0 ? [[...keys, counts]] : [], table);
       const total = { count: counts.reduce((sum, count) => sum + count, 0), rows: store.rows };
       if (by === undefined || comm.rank > 0) return total;
-      const groups = Array.from(counts, (count, row) => ({ values: keys.map((key) => shownAt(key, row)), count }));
-      return { ...total, by: names, groups };
+      const listed = output ? counts.subarray(0, GROUPS_BESIDE_OUTPUT) : counts;
+      const groups = Array.from(listed, (count, row) => ({ values: keys.map((key) => shownAt(key, row)), count }));
+      return { ...total, by: names, groupCount: counts.length, groups };
     }),
-  describe({ count, rows, by, groups }) {
+  describe({ count, rows, by, groupCount = 0, groups }) {
     if (!by || !groups) return String(count);
     const lines = groups
       .slice(0, GROUPS_SHOWN)
       .map(({ values, count }) => [...values.map((value) => cellText(String(value ?? "NULL"))), String(count)]);
-    const more = groups.length > GROUPS_SHOWN ? `; these are the first ${GROUPS_SHOWN}, and --output writes all` : "";
-    const sentence = `${counted(count, "row")} of ${rows} in ${counted(groups.length, "group")}${more}.`;
+    const more = groupCount > GROUPS_SHOWN ? `; these are the first ${GROUPS_SHOWN}, and --output writes all` : "";
+    const sentence = `${counted(count, "row")} of ${rows} in ${counted(groupCount, "group")}${more}.`;
     return `${textTable([...by.map(cellText), "count"], lines, by.length)}\n\n${sentence}`;
   },
 });

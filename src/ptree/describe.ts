@@ -1,3 +1,4 @@
+import { firstWhere } from "../parallel/index.ts";
 import { cellAt, formatValue, type NumberFormat, type ValueType } from "../table/index.ts";
 import type { Condition } from "./condition/syntax.ts";
 import type { Values } from "./dataset/columns.ts";
@@ -132,12 +133,27 @@ export function verifyStore(store: Store): Promise<void> {
   );
 }
 
+/** The rows with the highest counts, of which equal ones keep their order. */
+function commonest(counts: Float64Array, most: number): number[] {
+  const rows: number[] = [];
+  for (let row = 0; row < counts.length; row++) {
+    if (rows.length === most && counts[row] <= counts[rows[most - 1]]) continue;
+    rows.splice(
+      firstWhere(rows.length, (at) => counts[rows[at]] < counts[row]),
+      0,
+      row,
+    );
+    rows.length = Math.min(rows.length, most);
+  }
+  return rows;
+}
+
 async function listValues(store: Store, position: number, most: number): Promise<Partial<Distribution>> {
   const { keys, counts } = await store.countBy([position]);
   const { kind, missing } = store.columns[position];
-  const rows = Array.from({ length: counts.length - Math.sign(missing) }, (_, row) => row);
-  if (kind === "text" || rows.length > most) rows.sort((a, b) => counts[b] - counts[a]);
-  const values = rows.slice(0, most).map((row) => ({ value: shownAt(keys[0], row), count: counts[row] }));
+  const known = counts.subarray(0, Math.max(0, counts.length - Math.sign(missing)));
+  const rows = kind === "text" || known.length > most ? commonest(known, most) : [...known.keys()];
+  const values = rows.map((row) => ({ value: shownAt(keys[0], row), count: counts[row] }));
   return { values, others: values.reduce((rest, { count }) => rest - count, store.rows - missing) };
 }
 

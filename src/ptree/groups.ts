@@ -1,9 +1,9 @@
-import { sortOrder, type TypedColumn, takeRows } from "../parallel/index.ts";
-import { cellAt, pickRows, type TextColumn } from "../table/index.ts";
+import { rankTexts, sortOrder, type TypedColumn, takeRows } from "../parallel/index.ts";
+import { pickRows } from "../table/index.ts";
 import type { StoredColumn } from "./dataset/catalog.ts";
 import { concatenate, joinArrays, type Values } from "./dataset/columns.ts";
 import type { ColumnPart } from "./dataset/directory.ts";
-import { type Coded, keyBits, occurring, type Piece, splitKeys } from "./dataset/piece.ts";
+import { type Coded, fieldOf, keyBits, occurring, type Piece, splitKeys } from "./dataset/piece.ts";
 import type { Expression } from "./expression.ts";
 
 /** Keys of up to this many bits are counted in a table with a place for each. Longer ones are sorted. */
@@ -25,8 +25,9 @@ function collapse(keys: readonly TypedColumn[], weights?: Float64Array): { rows:
   const order = sortOrder(keys);
   const starts = new Uint8Array(order.length).fill(1, 0, 1);
   for (const key of keys) {
+    const sorted = takeRows(key, order);
     for (let index = 1; index < order.length; index++) {
-      if (!Object.is(key[order[index]], key[order[index - 1]])) starts[index] = 1;
+      if (sorted[index] !== sorted[index - 1] && !Object.is(sorted[index], sorted[index - 1])) starts[index] = 1;
     }
   }
   const [rows, counts] = [new Uint32Array(order.length), new Float64Array(order.length)];
@@ -47,12 +48,9 @@ async function byTable(piece: Piece, parts: readonly ColumnPart[], selected: Exp
     const found = occurring(table);
     let shift = 0;
     const keys = parts.map((part) => {
-      const [from, width] = [shift, keyBits(part).length];
+      const width = keyBits(part).length;
       shift += width;
-      return splitKeys(
-        part,
-        found.map((key) => (key >>> from) & (2 ** width - 1)),
-      );
+      return splitKeys(part, fieldOf(found, shift - width, width));
     });
     return { keys, counts: new Float64Array(takeRows(table, found)) };
   });
@@ -83,16 +81,8 @@ export async function groupsOf(piece: Piece, columns: readonly number[], selecte
   return { keys: translators.map((translate, index) => translate(keys[index])), counts };
 }
 
-/** Each cell's place among the distinct labels in ascending order, with gaps last. */
-function placesOf(column: TextColumn): Float64Array {
-  const labels = Array.from(column.gaps, (_, row) => cellAt(column, row) as string | null);
-  const sorted = [...new Set(labels)].filter((label) => label !== null).sort();
-  const places = new Map<string | null, number>(sorted.map((label, place) => [label, place]));
-  return new Float64Array(labels.length).map((_, row) => places.get(labels[row]) ?? sorted.length);
-}
-
 function sortKeys(column: Values): TypedColumn[] {
-  if (column.kind === "text") return [placesOf(column)];
+  if (column.kind === "text") return [column.gaps, rankTexts(column).ranks];
   // What lies under a gap differs from one segment to the next.
   if (column.kind === "wide") return [column.gaps, column.values.map((value, row) => (column.gaps[row] ? 0n : value))];
   return [column.values];

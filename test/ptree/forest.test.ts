@@ -104,6 +104,25 @@ test.each([
   }
 });
 
+test("an AND of sparse trees finds the few rows that they share", () => {
+  const rows = 5 * 8192;
+  const forest = new Forest(rows);
+  const tests = [
+    (row) => row % 211 === 0,
+    (row) => row % 101 === 0 || row % 844 === 0,
+    (row) => row % 3 > 0,
+    (row) => row % 422 > 0,
+  ];
+  const [a, b, dense, rareZeros] = tests.map((holds) =>
+    forest.basicTree(Array.from({ length: rows }, (_, row) => holds(row))),
+  );
+  const expected = (holds) =>
+    [...Array(rows).keys()].filter((row) => tests[0](row) && tests[1](row) && holds(row)).length;
+  expect(forest.rootCount(a.and(b))).toBe(expected(() => true));
+  expect(forest.rootCount(a.and(dense.not(), b, rareZeros.not()))).toBe(expected((row) => row % 1266 === 0));
+  expect(forest.rootCount(a.and(b), { start: 9000, end: 30_000 })).toBe(expected((row) => row >= 9000 && row < 30_000));
+});
+
 test("packed words lose their padding, and misuse is named", () => {
   const forest = new Forest(33);
   const tree = forest.fromWords(Uint32Array.of(0x80000001, 0xffffffff));

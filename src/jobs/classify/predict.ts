@@ -1,6 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError, TuttiError } from "../../control/errors.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { indicesWhere, sum, withDuplicate } from "../../parallel/index.ts";
 import { pacer } from "../../table/agree.ts";
 import { counted } from "../../table/index.ts";
 import {
@@ -8,7 +8,6 @@ import {
   type Classifier,
   classSizesOf,
   type Examples,
-  rowsWhere,
   sliceCases,
   Training,
   takeExamples,
@@ -59,7 +58,7 @@ export async function train(comm: Communicator, examples: Examples, classifier: 
   return async (own, onProgress) => {
     const predictions = blank(own.count);
     const counts = await comm.allgather(own.count);
-    const total = counts.reduce((sum, count) => sum + count, 0);
+    const total = sum(counts);
     const pace = pacer();
     let done = 0;
     for (const [root, count] of counts.entries()) {
@@ -111,8 +110,8 @@ export function crossValidate(
     const foldOf = await dealFolds(comm, examples, folds);
     const predictions = blank(examples.count);
     for (let fold = 0; fold < folds; fold++) {
-      const held = rowsWhere(examples.count, (row) => foldOf[row] === fold);
-      const others = rowsWhere(examples.count, (row) => foldOf[row] !== fold);
+      const held = indicesWhere(examples.count, (row) => foldOf[row] === fold);
+      const others = indicesWhere(examples.count, (row) => foldOf[row] !== fold);
       const predict = await train(comm, takeExamples(examples, others), classifier);
       const { labels, confidence } = await predict(takeExamples(examples, held), (part) =>
         onProgress?.((fold + part) / folds),

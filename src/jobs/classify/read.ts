@@ -1,5 +1,6 @@
 // From tables to examples and cases.
 import { InputError } from "../../control/errors.ts";
+import { indicesWhere } from "../../parallel/index.ts";
 import {
   type CategoryColumn,
   type Column,
@@ -10,7 +11,7 @@ import {
   type Table,
 } from "../../table/index.ts";
 import { quoted } from "../../table/values/format.ts";
-import { type Attribute, type Cases, type Examples, rowsWhere, takeExamples } from "./training.ts";
+import { type Attribute, type Cases, type Examples, takeExamples } from "./training.ts";
 
 export const MAX_CLASSES = 2000;
 /** Squares of differences must stay finite. */
@@ -132,7 +133,7 @@ export async function readTraining(table: Table, options: ColumnOptions, needsId
   const columns = rows.cells.map((column, index) => valuesOf(column, attributes[index]));
   const labels = new Uint16Array(rows.count).map((_, row) => label.codes[row] - 1);
   const all = { attributes, classes: label.labels.slice(1), count: rows.count, columns, labels };
-  const labelled = rowsWhere(rows.count, (row) => label.codes[row] > 0);
+  const labelled = indicesWhere(rows.count, (row) => label.codes[row] > 0);
   const examples = labelled.length < rows.count ? takeExamples(all, labelled) : all;
   return { ...rows, columns, label, examples, labelled, positions };
 }

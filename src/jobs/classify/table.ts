@@ -1,6 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { withDuplicate } from "../../parallel/index.ts";
+import { consecutive, withDuplicate } from "../../parallel/index.ts";
 import {
   type CategoryColumn,
   type Column,
@@ -15,7 +15,7 @@ import { closedKnn } from "./neighbours.ts";
 import { crossValidate, type OnProgress, type Predictions, train } from "./predict.ts";
 import { type ColumnOptions, notesOnNewValues, type Rows, readCases, readTraining } from "./read.ts";
 import { type Score, scoreOf } from "./score.ts";
-import { type Classifier, rowsWhere } from "./training.ts";
+import type { Classifier } from "./training.ts";
 
 export interface TableOptions extends ColumnOptions, WriteOptions {
   /** Defaults to `closedKnn()`. */
@@ -86,11 +86,7 @@ export function classifyTable(comm: Communicator, table: Table, options: TableOp
     const predictions = cases
       ? await (await train(comm, examples, classifier))(cases, onProgress)
       : await crossValidate(comm, examples, classifier, folds!, onProgress);
-    const outcome = outcomeOf(
-      cases ?? training,
-      cases ? rowsWhere(cases.count, () => true) : training.labelled,
-      predictions,
-    );
+    const outcome = outcomeOf(cases ?? training, cases ? consecutive(0, cases.count) : training.labelled, predictions);
     if (options.output !== undefined) await write(comm, label, outcome, options);
     return {
       ...(await scoreOf(comm, examples.classes, outcome.labels, outcome.actual)),

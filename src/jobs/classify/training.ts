@@ -1,6 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { takeRows } from "../../parallel/index.ts";
+import { concatenated, takeRows } from "../../parallel/index.ts";
 import type { PTree } from "../../ptree/ptree.ts";
 import type { Trees } from "./trees.ts";
 
@@ -51,25 +51,10 @@ export function takeExamples(examples: Examples, rows: Uint32Array): Examples {
 
 /** Collective. Every rank's examples. */
 export async function gatherExamples(comm: Communicator, own: Examples): Promise<Examples> {
-  if (comm.size === 1) return own;
-  const count = await comm.allreduce(own.count, "sum");
-  const joined = async <Values extends Float64Array | Uint16Array>(values: Values, all: Values): Promise<Values> => {
-    let filled = 0;
-    for (const part of await comm.allgather(values)) {
-      all.set(part, filled);
-      filled += part.length;
-    }
-    return all;
-  };
-  const columns = await Promise.all(own.columns.map((column) => joined(column, new Float64Array(count))));
-  return { ...own, count, columns, labels: await joined(own.labels, new Uint16Array(count)) };
-}
-
-export function rowsWhere(count: number, holds: (row: number) => boolean): Uint32Array {
-  const rows = new Uint32Array(count);
-  let found = 0;
-  for (let row = 0; row < count; row++) if (holds(row)) rows[found++] = row;
-  return rows.subarray(0, found);
+  const labels = await concatenated(comm, own.labels);
+  const columns: Float64Array[] = [];
+  for (const column of own.columns) columns.push(await concatenated(comm, column));
+  return { ...own, count: labels.length, columns, labels };
 }
 
 export function classSizesOf({ classes, labels }: Examples): Float64Array {

@@ -1,7 +1,6 @@
-import { sortOrder, takeRows } from "../../parallel/index.ts";
+import { indicesWhere, sortOrder, takeRows } from "../../parallel/index.ts";
 import type { Codes } from "../../table/index.ts";
 import { firstAtLeast } from "./bisect.ts";
-import { rowsWhere } from "./training.ts";
 
 /** Codes from 0 to `size - 1`. */
 export interface CodedColumn {
@@ -38,7 +37,7 @@ export class Tuples {
   constructor(columns: readonly CodedColumn[], labels: CodedColumn) {
     const keys = packed([...columns, labels]);
     const order = sortOrder(keys);
-    const starts = rowsWhere(
+    const starts = indicesWhere(
       order.length,
       (at) => at === 0 || keys.some((key) => key[order[at]] !== key[order[at - 1]]),
     );

@@ -4,4 +4,4 @@ export { outline, prune, setUp } from "./bits/leaves";
 export { count, needsLeaves, select } from "./bits/select";
 export { lookUpBytes, mark, slice, tally, unslice } from "./bits/slices";
 export { listOnes } from "./bits/words";
-export { encode, encodedCount, recode, rehash } from "./table/dictionary";
+export { copyText, encode, encodedCount, recode, rehash } from "./table/dictionary";

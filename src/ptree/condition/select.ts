@@ -1,4 +1,6 @@
 // Turns a test of values into an expression over one segment's slices, whose codes are that segment's own.
+import { firstWhere } from "../../parallel/index.ts";
+import { stringsOf } from "../../parallel/texts.ts";
 import { cellAt, type TextColumn } from "../../table/index.ts";
 import { bytesOf } from "../../table/workspace.ts";
 import type { Values } from "../dataset/columns.ts";
@@ -35,22 +37,11 @@ function searchNumbers({ encoding, scale, base, step }: ColumnPart): Search {
   };
 }
 
-/** The number of indices, from 0 up, for which `isBefore` holds. */
-function bisect(length: number, isBefore: (index: number) => boolean): number {
-  let [low, high] = [0, length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (isBefore(middle)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
 function searchLabels({ bytes, offsets }: TextColumn): Search {
   const labels = bytesOf(bytes);
   return (value, orEqual) => {
     const order = (code: number): number => (value as Buffer).compare(labels, offsets[code + 1], offsets[code + 2]);
-    return BigInt(bisect(offsets.length - 2, (code) => order(code) >= (orEqual ? 1 : 0)));
+    return BigInt(firstWhere(offsets.length - 2, (code) => order(code) < (orEqual ? 1 : 0)));
   };
 }
 
@@ -72,8 +63,9 @@ function runsOf(ranges: readonly Range[], search: Search, { lowest, highest }: C
 
 function runsPassing(dictionary: TextColumn, passes: (label: string) => boolean): Run[] {
   const runs: Run[] = [];
-  for (let code = 0, last = -2; code < dictionary.gaps.length - 1; code++) {
-    if (!passes(cellAt(dictionary, code + 1) as string)) continue;
+  const labels = stringsOf(dictionary);
+  for (let code = 0, last = -2; code < labels.length - 1; code++) {
+    if (!passes(labels[code + 1])) continue;
     if (code === last + 1) runs.at(-1)![1] = BigInt(code);
     else runs.push([BigInt(code), BigInt(code)]);
     last = code;
@@ -88,7 +80,7 @@ async function inRuns(piece: Piece, part: ColumnPart, runs: readonly Run[], nega
   } else {
     const { codes, lookUp } = await piece.distinct(part);
     const isInside = (code: number | bigint): boolean =>
-      runs[bisect(runs.length, (at) => runs[at][1] < code)]?.[0] <= code;
+      runs[firstWhere(runs.length, (at) => runs[at][1] >= code)]?.[0] <= code;
     const passes = new Uint8Array(codes.length).map((_, index) => Number(isInside(codes[index])));
     const rows = new Uint8Array(piece.length);
     await lookUp(passes, rows);

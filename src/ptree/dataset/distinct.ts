@@ -1,7 +1,7 @@
 import type { ByteColumn } from "../../parallel/index.ts";
+import { slotBytes } from "../../table/builders/categories.ts";
 import type { Engine } from "../engine.ts";
 
-const SLOT_BYTES = 16;
 const FIRST_BITS = 10;
 /** The kernel expects a separator before each cell, and our cells touch: each ends one byte after "the separator". */
 const TRIM = -1;
@@ -25,13 +25,13 @@ export function distinctCells(engine: Engine, { bytes, offsets }: ByteColumn): D
   const bounds = arena.allocate(Uint32Array, rows + 2).fill(0, 0, 1);
   const pool = arena.allocate(Uint8Array, text.length + 64);
   let bits = FIRST_BITS;
-  let slots = engine.zeros(SLOT_BYTES << bits);
+  let slots = engine.zeros(slotBytes(bits));
   for (let row = 0, count = 0; ; ) {
     const cells = [ends.byteOffset, 4, TRIM, row, rows, ids.byteOffset, 4] as const;
     row = kernel.encode(...cells, slots, bits, bounds.byteOffset, pool.byteOffset, text.length, count, 1 << (bits - 1));
     count = kernel.encodedCount();
     if (row === rows) return { ids, cells: { bytes: pool, offsets: bounds.subarray(0, count + 1) } };
-    const larger = engine.zeros(SLOT_BYTES << (bits + 2));
+    const larger = engine.zeros(slotBytes(bits + 2));
     kernel.rehash(slots, bits, larger, bits + 2);
     [slots, bits] = [larger, bits + 2];
   }

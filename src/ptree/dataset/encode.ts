@@ -2,9 +2,8 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { TuttiError } from "../../control/errors.ts";
-import { takeRows } from "../../parallel/index.ts";
+import type { ByteColumn } from "../../parallel/index.ts";
 import { lengthOf, type NumberColumn, type TextColumn, type WideColumn } from "../../table/index.ts";
-import { bytesOf } from "../../table/workspace.ts";
 import { powerOfTen } from "../decimal.ts";
 import { Engine, type WideCodes } from "../engine.ts";
 import { SEGMENT_ROWS } from "../slice.ts";
@@ -15,7 +14,7 @@ import { distinctCells } from "./distinct.ts";
 
 /** Whole numbers below this are their own codes, so that the slices of a pixel or a count are its true bits. */
 const PLAIN_LIMIT = 2n ** 16n;
-const MAX_TEXT_BYTES = 1.5 * 2 ** 30;
+const MAX_TEXT_BYTES = 2 ** 30;
 const NO_DICTIONARY = new Uint8Array();
 
 export interface EncodedSegment {
@@ -25,7 +24,7 @@ export interface EncodedSegment {
 
 /** Keeps its memory from one segment to the next. */
 export class SegmentEncoder {
-  private readonly engine = new Engine(2 * MAX_TEXT_BYTES);
+  private readonly engine = new Engine(3 * MAX_TEXT_BYTES);
 
   encode(columns: readonly Values[]): EncodedSegment {
     const parts = layOut(columns.map((column) => this.engine.borrow(() => this.column(column))));
@@ -91,11 +90,32 @@ export class SegmentEncoder {
     const labels = gaps.includes(1) && !hasEmptyText(column) ? order.subarray(1) : order;
     const codeOf = new Uint32Array(count + 1);
     for (let code = 0; code < labels.length; code++) codeOf[labels[code] + 1] = code;
-    const sorted = takeRows(cells, labels);
-    const dictionary = labels.length > 0 ? Buffer.concat([bytesOf(sorted.offsets), sorted.bytes]) : NO_DICTIONARY;
+    const dictionary = labels.length > 0 ? this.dictionary(cells, labels) : NO_DICTIONARY;
     const highest = BigInt(Math.max(0, labels.length - 1));
     const coding = { encoding: "dictionary", scale: 0, base: 0n, step: 1n, lowest: 0n, highest } as const;
     return this.sliced(coding, engine.recode(ids, codeOf), gaps, dictionary);
+  }
+
+  /** The block of the labels that are these rows of `cells`, which lie in the arena. */
+  private dictionary({ bytes, offsets }: ByteColumn, rows: Uint32Array): Uint8Array {
+    const { arena, kernel } = this.engine;
+    const spans = arena.allocate(Uint32Array, 2 * rows.length);
+    for (let label = 0; label < rows.length; label++) {
+      spans[2 * label] = bytes.byteOffset + offsets[rows[label]] - 1;
+      spans[2 * label + 1] = bytes.byteOffset + offsets[rows[label] + 1];
+    }
+    const head = 4 * (rows.length + 1);
+    const block = arena.allocate(Uint8Array, head + offsets.at(-1)! + 16).fill(0, 0, 4);
+    const length = kernel.copyText(
+      spans.byteOffset,
+      8,
+      0,
+      rows.length,
+      block.byteOffset + head,
+      block.byteOffset + 4,
+      0,
+    );
+    return block.slice(0, head + length);
   }
 
   private sliced(coding: Coding, codes: WideCodes, gaps: Uint8Array, dictionary: Uint8Array): EncodedColumn {

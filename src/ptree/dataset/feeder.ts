@@ -1,19 +1,19 @@
 // A dataset as a source of rows, for every job that takes a table.
 import type { Communicator } from "../../comm/index.ts";
-import { sharedDictionary } from "../../parallel/index.ts";
+import { indicesWhere, sharedTexts } from "../../parallel/index.ts";
+import { agreeOnNumbers } from "../../table/builders/labels.ts";
 import {
   type Batch,
   type CategoryColumn,
   type Column,
   type ColumnRequest,
-  cellAt,
   codesFor,
   type Feeder,
   type Format,
-  formatValue,
   type NumberColumn,
   type OpenOptions,
   type Part,
+  pickRows,
   together,
 } from "../../table/index.ts";
 import type { StoredColumn } from "./catalog.ts";
@@ -31,52 +31,52 @@ async function readValues({ pieces, file }: DatasetShare, position: number): Pro
   return parts.length === 1 ? parts[0] : concatenate(file.catalog.columns[position], parts);
 }
 
-function knownKeys(values: Values, gaps: Uint8Array): (string | number)[] {
-  const keys: (string | number)[] = [];
-  for (let row = 0; row < gaps.length; row++) {
-    if (!gaps[row]) keys.push(values.kind === "number" ? values.values[row] : cellAt(values, row)!);
+/** Collective. The labels of all ranks, and the code from 0 of each of these values. */
+async function agreeOn(
+  comm: Communicator,
+  values: Values,
+): Promise<Pick<CategoryColumn, "labels" | "numbers"> & { readonly codes: Uint32Array }> {
+  if (values.kind === "text") {
+    const shared = await sharedTexts(comm, values);
+    return { labels: [""].concat(shared.values), codes: shared.codes };
   }
-  return keys;
-}
-
-function labelled(
-  column: StoredColumn,
-  keys: readonly (string | number)[],
-): Pick<CategoryColumn, "labels" | "numbers"> {
-  if (column.kind === "text") return { labels: ["", ...(keys as string[])] };
-  const values = Float64Array.from([Number.NaN, ...(keys as number[])]);
-  const numbers = { ...(concatenate(column, []) as NumberColumn), missing: 1, values };
-  return { labels: Array.from(values, (value) => formatValue(value, numbers)), numbers };
+  const { map, labels, numbers } = await agreeOnNumbers(comm, values as NumberColumn);
+  return { labels, numbers, codes: new Uint32Array(map.subarray(1)).map((code) => code - 1) };
 }
 
 /** Only the distinct values become numbers or strings. Rows go from each segment's codes to the shared ones. */
 async function readCategories(comm: Communicator, share: DatasetShare, position: number): Promise<CategoryColumn> {
   const column = share.file.catalog.columns[position];
   const found: Distinct[] = [];
-  const keys: (string | number)[][] = [];
+  const known: Values[] = [];
   await together(comm, async () => {
     for (const piece of share.pieces) {
       const part = piece.column(position);
       const distinct = await piece.distinct(part);
+      const { gaps } = distinct;
       found.push(distinct);
-      keys.push(knownKeys((await piece.translator(part))(distinct), distinct.gaps));
+      known.push(
+        pickRows(
+          (await piece.translator(part))(distinct),
+          indicesWhere(gaps.length, (at) => !gaps[at]),
+        ),
+      );
     }
   });
-  const shared = await sharedDictionary(comm, keys.flat());
-  const type = codesFor(shared.values.length);
+  const { codes: shared, ...labels } = await agreeOn(comm, concatenate(column, known));
+  const type = codesFor(labels.labels.length - 1);
   const codes = new type(share.pieces.reduce((sum, piece) => sum + piece.length, 0));
   await together(comm, async () => {
     let [row, key] = [0, 0];
     for (const [at, { gaps, lookUp }] of found.entries()) {
       const map = new type(gaps.length);
-      for (let index = 0; index < map.length; index++) if (!gaps[index]) map[index] = shared.codes[key++] + 1;
+      for (let index = 0; index < map.length; index++) if (!gaps[index]) map[index] = shared[key++] + 1;
       await lookUp(map, codes.subarray(row));
       row += share.pieces[at].length;
     }
   });
   for (const piece of share.pieces) piece.forget();
   const { name, missing, declared } = column;
-  const labels = labelled(column, shared.values);
   return { kind: "category", name, missing, type: column.type, codes, ...labels, ...(declared && { declared }) };
 }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { InputError } from "../../control/errors.ts";
-import { takeRows } from "../../parallel/index.ts";
+import { indicesWhere, takeRows } from "../../parallel/index.ts";
 import { type Codes, pickRows, type TextColumn } from "../../table/index.ts";
 import { quoted } from "../../table/values/format.ts";
 import { bytesOf } from "../../table/workspace.ts";
@@ -39,17 +39,21 @@ export function keyBits({ gaps, slices }: ColumnPart): Step[] {
   return lowestFirst(gaps.rootCount > 0 ? [gaps, ...slices] : slices);
 }
 
+/** `width` bits of each key, from the bit `shift` up. */
+export function fieldOf(keys: Uint32Array, shift: number, width: number): Uint32Array {
+  const fields = new Uint32Array(keys.length);
+  for (let at = 0, mask = (1 << width) - 1; at < keys.length; at++) fields[at] = (keys[at] >>> shift) & mask;
+  return fields;
+}
+
 /** The cells that some of `keyBits` stand for. */
 export function splitKeys({ slices }: ColumnPart, keys: Uint32Array): Coded {
-  const codes = keys.map((key) => key & (2 ** slices.length - 1));
-  return { codes, gaps: new Uint8Array(keys.map((key) => key >>> slices.length)) };
+  return { codes: fieldOf(keys, 0, slices.length), gaps: new Uint8Array(fieldOf(keys, slices.length, 1)) };
 }
 
 /** The indices of the counts that are not zero. */
 export function occurring(counts: Codes): Uint32Array {
-  const found: number[] = [];
-  for (let key = 0; key < counts.length; key++) if (counts[key] > 0) found.push(key);
-  return Uint32Array.from(found);
+  return indicesWhere(counts.length, (key) => counts[key] > 0);
 }
 
 function isDictionary(offsets: Uint32Array, bytes: Uint8Array): boolean {

@@ -38,7 +38,8 @@ export function matchColumns(table: Table, { name, catalog }: DatasetFile, byPos
       throw refuse(`${(error as Error).message} (--no-header takes the columns in order)`);
     }
   });
-  const extra = theirs.find((_, position) => !positions.includes(position));
+  const taken = new Set(positions);
+  const extra = theirs.find((_, position) => !taken.has(position));
   if (extra !== undefined) throw refuse(`it has no column ${quoted(extra)}, which ${table.name} has`);
   if (ours.length !== theirs.length)
     throw refuse(`it has ${ours.length} columns, and ${table.name} has ${theirs.length}`);

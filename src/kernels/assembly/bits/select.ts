@@ -26,6 +26,7 @@ const ACCEPTS: usize = 2;
 const OUTLINED: usize = 4;
 /** Up to this many words of a leaf, picking them out is quicker than a sweep. */
 const FEW_WORDS: u64 = 24;
+const MOST_SPARSE_STEPS: u32 = 256;
 
 /** The leaves that may hold a selected row, and those that hold nothing else. */
 let some: u64 = 0;
@@ -229,9 +230,52 @@ function countLeaf(node: usize, leaf: u32, from: u32, to: u32, spare: usize): u3
   return countOnes(spare, LEAF_BYTES);
 }
 
-export function count(node: usize, from: u32, to: u32, spare: usize): u32 {
+/** Lists the leaves of a plain AND whose slices are all mixed in just these leaves, and their outlines. */
+function listAligned(chain: usize, leaves: u64, list: usize, outlines: usize): usize {
+  const steps = load<u32>(chain, 4);
+  let outlined: usize = 0;
+  for (let index: u32 = 0; index < steps; index++) {
+    const step = chain + 8 + index * STEP_BYTES;
+    const flags = usize(load<u32>(step, 20));
+    if (load<u64>(step) != leaves || flags & ACCEPTS) return 0;
+    const address = usize(load<u32>(step, 16));
+    store<u32>(list + 4 * index, address | (flags & NOT));
+    if (flags & OUTLINED) store<u32>(outlines + 4 * outlined++, address + usize(popcnt(leaves)) * LEAF_BYTES);
+  }
+  return outlined;
+}
+
+/**
+ * The count of an AND of sparse slices, or -1. Where the slices have the same leaves, their outlines line up as bitmaps,
+ * and one sweep of those leaves only a few words to look at.
+ */
+function countSparse(chain: usize, leaves: u64, spare: usize): i32 {
+  const steps = load<u32>(chain, 4);
+  if (load<u32>(chain) != CHAIN || steps > MOST_SPARSE_STEPS) return -1;
+  const list = spare + LEAF_BYTES;
+  const outlines = list + 4 * steps;
+  const outlined = listAligned(chain, leaves, list, outlines);
+  if (outlined < 2) return -1;
+  const bytes = usize(popcnt(leaves)) * (LEAF_BYTES >> 6);
+  andStore(spare, outlines, outlined, 0, bytes);
+  memory.fill(spare + bytes, 0, (64 - (bytes & 63)) & 63);
+  if (countOnes(spare, bytes) > u32(popcnt(leaves) * FEW_WORDS)) return -1;
   let total: u32 = 0;
-  for (let left = candidates(node, from, to); left; left &= left - 1) {
+  for (let at: usize = 0; at < bytes; at += 8) {
+    const words = load<u64>(spare + at);
+    if (words) total += countWords(list, outlines, words, at << 6);
+  }
+  return total;
+}
+
+export function count(node: usize, from: u32, to: u32, spare: usize): u32 {
+  let left = candidates(node, from, to);
+  // Only leaves that lie whole between `from` and `to`.
+  const inner = left & bitsBetween((from + LEAF_ROWS - 1) / LEAF_ROWS, to / LEAF_ROWS, 0);
+  const sparse = left && inner == left ? countSparse(node, left, spare) : -1;
+  if (sparse >= 0) return sparse;
+  let total: u32 = 0;
+  for (; left; left &= left - 1) {
     total += countLeaf(node, u32(ctz(left)), from, to, spare);
   }
   return total;
