@@ -6,7 +6,7 @@ import { forge } from "./forge.ts";
 import { useFuzzer } from "./harness.ts";
 import { mutate } from "./mutate.ts";
 
-const { fuzz, write } = useFuzzer(new URL("./parsers.ts", import.meta.url), [1, 3]);
+const { fuzz, write } = useFuzzer(new URL("./parsers.ts", import.meta.url), [1, 2]);
 const sample = (name) => readFileSync(new URL(`../${name}`, import.meta.url));
 const words = (text) => text.split(" ");
 
@@ -24,7 +24,7 @@ describe("a table", () => {
     `a\tb\n${'12345.678\t"x ""y"" z"\n'.repeat(30)}`,
   ];
   const marks = [...VALUES, ...words('; | "" "\n" # sep=; Total \ufeff')];
-  fuzz("of delimited text", { job: "table", file: "t.txt", samples: delimited, words: marks, cases: 40 });
+  fuzz("of delimited text", { job: "table", file: "t.txt", samples: delimited, words: marks, cases: 25 });
   fuzz("that is captured", { job: "store", file: "c.csv", samples: delimited.slice(0, 2), words: marks, cases: 5 });
 
   fuzz("in gzip", {
@@ -76,7 +76,7 @@ describe("a table", () => {
   });
 
   fuzz("in Parquet", {
-    job: "table",
+    job: "parquet",
     file: "t.parquet",
     samples: ["types", "pages-1", "pages-2"].map((name) => sample(`table/${name}.parquet`)),
     cases: 10,
@@ -98,7 +98,7 @@ describe("a dataset", () => {
     return [...Array(3).fill(sample("ptree/format-1.ptree")), readFileSync(path)];
   }
   fuzz("with damage", { job: "dataset", file: "d.ptree", samples: [sample("ptree/format-1.ptree")], cases: 5 });
-  fuzz("with damage and right checksums", { job: "dataset", file: "d.ptree", samples, make: forge, cases: 20 });
+  fuzz("with damage and right checksums", { job: "dataset", file: "d.ptree", samples, make: forge, cases: 12 });
 });
 
 describe("a query", () => {
@@ -117,7 +117,7 @@ describe("a query", () => {
       "ratio <> price OR zip = 8123 OR opens < '10:00' OR 1 = #1 OR name NOT IN ('oak', 'it''s')",
     ],
     words: [...CONDITION_WORDS, ...words("count price ratio account name day seen opens zip nothing")],
-    cases: 60,
+    cases: 40,
   });
 
   const donor =

@@ -33,6 +33,13 @@ async function readAll(comm, path) {
 
 export const table = guarded(readAll);
 
+/** Which of several flaws is met first depends on where the ranks start. */
+const damaged = () => Object.assign(new Error("damaged"), { code: "ERR_TUTTI_INPUT" });
+
+export const parquet = guarded(
+  async (comm, path) => (await table(comm, path)).outcome.result ?? Promise.reject(damaged()),
+);
+
 export const store = guarded((comm, path) =>
   capture(comm, path, `${path}.${comm.size}.ptree`, { replace: true }).then(() => true),
 );
@@ -55,8 +62,7 @@ export const dataset = guarded(async (comm, path) => {
       await step(() => distribution(store, position));
     }
   });
-  // Which damage is met first may depend on the ranks.
-  if (refusal) throw Object.assign(new Error("damaged"), { code: "ERR_TUTTI_INPUT" });
+  if (refusal) throw damaged();
   return true;
 });
 
