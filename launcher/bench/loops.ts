@@ -64,7 +64,7 @@ async function bounce(
 }
 
 // The root moves on each round, so that it cannot run ahead of the others.
-const LOOPS: Record<Operation, Loop> = {
+export const LOOPS: Record<Operation, Loop> = {
   pingpong: (comm, { outgoing, into }, rounds) => bounce(comm, outgoing[0], into, rounds),
   object: (comm, _, rounds) =>
     bounce(comm, { id: 7, name: "task", done: false, values: [1.5, 2.5, 3.5] }, undefined, rounds),

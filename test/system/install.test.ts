@@ -147,9 +147,10 @@ describe.skipIf(skipping("the install tests", whyNoCluster()))("a user", { timeo
     });
   });
 
-  test("runs it on the newest Node, with hosts that have an older one", async () => {
+  test("runs it on the newest Node, with hosts that have an older one, and follows the manual there", async () => {
     await type(`npm install --prefix newest ${NEWEST_NODE}`);
     await expectToWork(at("a-tarball"), [at("newest/node_modules/.bin"), at("a-tarball/node_modules/.bin")]);
+    await type("npx vitest run test/docs", at("clone"), [at("newest/node_modules/.bin")]);
   });
 
   test.each([
