@@ -13,7 +13,10 @@ import { on } from "./network/two-hosts.ts";
 /** On the slow links the cores can keep up with all hosts. */
 const [SLOW, FAST] = ["100mbit", "1gbit"];
 const sharedCores = availableParallelism();
-const COLLECTIVES_CHECK: Layout = { hosts: 8, perHost: 2, sharedCores };
+const COLLECTIVES_CHECKS: [string, Layout][] = [
+  [SLOW, { hosts: 8, perHost: 2, sharedCores }],
+  [FAST, { hosts: 4, perHost: 1, sharedCores }],
+];
 const JOBS_CHECK: Layout = { hosts: 4, perHost: 2, sharedCores };
 const PROJECTED: Layout[] = [2, 16, 125].map((hosts) => ({ hosts, perHost: 8 }));
 
@@ -79,11 +82,11 @@ async function parametersAt(bench: Bench, rate: string): Promise<Parameters> {
   return JSON.parse(await readFile(parametersFile(rate), "utf8"));
 }
 
-async function checkCollectives(bench: Bench, rate: string): Promise<void> {
-  const title = `Collectives checked at ${rate}, ${ranksOf(COLLECTIVES_CHECK)} on ${sharedCores} cores`;
+async function checkCollectives(bench: Bench, rate: string, layout: Layout): Promise<void> {
+  const title = `Collectives checked at ${rate}, ${ranksOf(layout)} on ${sharedCores} cores`;
   if (!bench.wants(title)) return;
-  const model = new Model(await parametersAt(bench, rate), COLLECTIVES_CHECK);
-  const times = await askRanks<number[]>(COLLECTIVES_CHECK, rate, JSON.stringify(CELLS));
+  const model = new Model(await parametersAt(bench, rate), layout);
+  const times = await askRanks<number[]>(layout, rate, JSON.stringify(CELLS));
   const rows = CELLS.map(({ operation, bytes }, index) => [
     operation,
     bytes > 0 ? sizeLabel(bytes) : "",
@@ -149,7 +152,7 @@ export default async function costModel(bench: Bench): Promise<void> {
   const obstacle = whyNoCluster();
   if (obstacle !== undefined) return bench.note(`The cost model is not checked: ${obstacle}.`);
   if (bench.wants("Parameters")) for (const rate of [SLOW, FAST]) await measureParameters(bench, rate);
-  for (const rate of [SLOW, FAST]) await checkCollectives(bench, rate);
+  for (const [rate, layout] of COLLECTIVES_CHECKS) await checkCollectives(bench, rate, layout);
   await projectCollectives(bench);
   await checkAndProjectJobs(bench);
 }

@@ -7,6 +7,8 @@ import type { Cell } from "../collectives/contender.ts";
 import type { Parameters, Wire } from "./model.ts";
 
 const LARGE = 2 ** 20;
+/** In a batch of alltoalls. */
+const SMALL_MESSAGES = 8192;
 const [WARM_UP_TURNS, TURNS] = [2, 3];
 const world = await init();
 
@@ -50,8 +52,9 @@ async function timeOnce(operation: Operation, buffers: Buffers): Promise<number>
 /** Small calls run in a loop: waking all ranks for a single one would take the cores longer than the call does. */
 async function timeCells(cells: Cell[]): Promise<number[]> {
   const buffers = cells.map(({ bytes }) => new Buffers(world, bytes, "ordinary").fill(world));
+  const rounds = Math.ceil(SMALL_MESSAGES / world.size ** 2);
   const time = ({ operation, bytes }: Cell, index: number): Promise<number> =>
-    bytes > 8 ? timeOnce(operation, buffers[index]) : timeRounds(world, operation, buffers[index], 2 * world.size);
+    bytes > 8 ? timeOnce(operation, buffers[index]) : timeRounds(world, operation, buffers[index], rounds);
   const times: number[][] = cells.map(() => []);
   for (let turn = 0; turn < WARM_UP_TURNS + TURNS; turn++) {
     for (const [index, cell] of cells.entries()) times[index].push(await time(cell, index));
