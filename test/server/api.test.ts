@@ -58,7 +58,8 @@ describe("jobs", () => {
   test("a long list is cut in the summary and whole in the download", async () => {
     const many = await server.capture("many", `n\n${Array.from({ length: 10_500 }, (_, n) => n).join("\n")}\n`);
     const job = await server.run("count", { dataset: many, by: "n", output: "csv" });
-    expect([job.abridged, job.summary.groups.length, job.summary.count]).toEqual([true, 10_000, 10_500]);
+    const { abridged, summary } = await server.succeed("POST", `${many}/count`, { by: "n" });
+    expect([abridged, summary.groups.length, summary.groupCount]).toEqual([true, 10_000, 10_500]);
     expect((await server.get(`jobs/${job.id}/result`)).trim().split("\n")).toHaveLength(10_501);
     expect((await server.get("jobs?limit=1")).map(({ id }) => id)).toEqual([job.id]);
     expect((await server.get(`jobs?limit=1&before=${job.id}`))[0].command).toBe("capture");

@@ -6,7 +6,7 @@ import { Bars } from "./bars.tsx";
 
 const GROUPS_SHOWN = 40;
 
-export function Counts({ count, rows, by, groups = [] }: CountSummary): VNode {
+export function Counts({ count, rows, by, groupCount = 0, groups = [] }: CountSummary): VNode {
   const bars = groups
     .slice(0, GROUPS_SHOWN)
     .map(({ values, count }) => ({ label: values.map(shown).join(", "), count }));
@@ -19,7 +19,11 @@ export function Counts({ count, rows, by, groups = [] }: CountSummary): VNode {
           <Bars bars={bars} />
         </>
       )}
-      {groups.length > GROUPS_SHOWN && <p class="note">These are the first {GROUPS_SHOWN} groups.</p>}
+      {groupCount > GROUPS_SHOWN && (
+        <p class="note">
+          These are the first {GROUPS_SHOWN} of {figure(groupCount)} groups.
+        </p>
+      )}
     </>
   );
 }
