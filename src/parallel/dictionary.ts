@@ -3,7 +3,7 @@ import { type ByteColumn, takeRows } from "./columns.ts";
 import { compareKeys, type Key } from "./keys.ts";
 import { withDuplicate } from "./scope.ts";
 import { sortOrder } from "./sort-order.ts";
-import { countOf, placesIn, rankTexts, stringsOf, unionOf } from "./texts.ts";
+import { bytesIn, countOf, stringsOf, TextSpace } from "./texts.ts";
 
 /** Below this, strings cost less than setting up kernels. */
 const MANY_TEXTS = 2048;
@@ -75,11 +75,13 @@ export function sharedDictionary<T extends Key>(
 /** `sharedDictionary` for texts in UTF-8. It makes one string for each distinct text, and is far faster for many. */
 export function sharedTexts(comm: Communicator, texts: ByteColumn): Promise<Dictionary<string>> {
   return withDuplicate(comm, async (comm) => {
-    if ((await comm.allreduce(countOf(texts), "sum")) < MANY_TEXTS) return sharedDictionary(comm, stringsOf(texts));
-    const ranking = rankTexts(texts);
-    const own = ranking.distinct();
-    if (comm.size === 1) return { values: stringsOf(own), codes: ranking.ranks.slice() };
-    const all = await comm.allreduce(own, unionOf);
-    return { values: stringsOf(all), codes: takeRows(placesIn(all, own), ranking.ranks) };
+    const [count, bytes] = await comm.allreduce([countOf(texts), bytesIn(texts)], "sum");
+    if (count < MANY_TEXTS) return sharedDictionary(comm, stringsOf(texts));
+    const space = new TextSpace(count, bytes, 3 + 2 * Math.ceil(Math.log2(comm.size)));
+    const { ranks, distinct } = space.rank(space.copy(texts));
+    const own = distinct();
+    const all = await space.unionOfAll(comm, own);
+    const codes = all === own ? ranks.slice() : takeRows(space.placesIn(all, own), ranks);
+    return { values: stringsOf(space.columnOf(all)), codes };
   });
 }

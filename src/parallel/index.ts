@@ -16,5 +16,5 @@ export { withDuplicate } from "./scope.ts";
 export { exchangeRows, type Routing, shuffle, shuffleColumns } from "./shuffle.ts";
 export { sampleSort, sortColumns } from "./sort.ts";
 export { sortOrder } from "./sort-order.ts";
-export { type Ranking, rankTexts } from "./texts.ts";
+export { type Ranking, rankTexts, stringsOf } from "./texts.ts";
 export { WordSorter } from "./word-sorter.ts";

@@ -1,5 +1,6 @@
 // Many texts at once, as bytes. Comparing strings one pair at a time costs some twenty times as much.
-import { Arena } from "../kernels/arena.ts";
+import type { Communicator } from "../comm/index.ts";
+import { ARENA_LIMIT, Arena } from "../kernels/arena.ts";
 import textsKernel, { type Exports } from "../kernels/compiled/texts.ts";
 import { type ByteColumn, lengthsToOffsets } from "./columns.ts";
 import { WORKSPACE_ALLOWANCE } from "./word-sorter.ts";
@@ -47,44 +48,112 @@ export function stringsOf({ bytes, offsets }: ByteColumn): string[] {
   return strings;
 }
 
-function shifted(numbers: Uint32Array, by: number, into: Uint32Array): Uint32Array {
-  for (let i = 0; i < numbers.length; i++) into[i] = numbers[i] + by;
-  return into;
+/** Some texts in kernel memory: `bounds` has the address of each, and of the end of the last. */
+interface List {
+  readonly bounds: Uint32Array;
+  readonly count: number;
 }
 
-function bytesIn(column: ByteColumn): number {
-  return column.offsets[countOf(column)] - column.offsets[0];
+export function bytesIn({ offsets }: ByteColumn): number {
+  return offsets[offsets.length - 1] - offsets[0];
 }
 
-/** Copies of some lists in kernel memory, each known by the address of its bounds, and room for one list of them all. */
-class TextSpace {
-  readonly arena: Arena;
-  readonly kernel: Exports;
-  readonly lists: number[];
-  private readonly bytes: number;
-  private readonly rows: number;
+function shift(numbers: Uint32Array, by: number): Uint32Array {
+  for (let i = 0; i < numbers.length; i++) numbers[i] += by;
+  return numbers;
+}
 
-  constructor(...columns: ByteColumn[]) {
-    this.bytes = columns.reduce((total, column) => total + bytesIn(column), 0);
-    this.rows = columns.reduce((total, column) => total + countOf(column), 0);
-    this.arena = new Arena(2 * this.bytes + 24 * this.rows + WORKSPACE_ALLOWANCE);
+/** Sorts and merges lists of texts. Copies cost as much as the work itself, so all of it happens in one arena. */
+export class TextSpace {
+  private readonly arena: Arena;
+  private readonly kernel: Exports;
+
+  /** With room for `copies` lists of so many texts and bytes. */
+  constructor(count: number, bytes: number, copies: number) {
+    this.arena = new Arena(Math.min(ARENA_LIMIT, copies * (bytes + 4 * count) + 20 * count + WORKSPACE_ALLOWANCE));
     this.kernel = this.arena.load(textsKernel);
-    this.lists = columns.map(({ bytes, offsets }) => {
-      const copy = this.arena.allocate(Uint8Array, offsets.at(-1)! - offsets[0]);
-      copy.set(bytes.subarray(offsets[0], offsets.at(-1)));
-      const bounds = this.arena.allocate(Uint32Array, offsets.length);
-      return shifted(offsets, copy.byteOffset - offsets[0], bounds).byteOffset;
-    });
   }
 
-  /** The list that `fill` writes, and whose length it returns. */
-  collect(fill: (list: number) => number): ByteColumn {
-    const bounds = this.arena.allocate(Uint32Array, this.rows + 1);
-    const start = this.arena.reserve(this.bytes);
-    bounds[0] = start;
-    const used = bounds.subarray(0, fill(bounds.byteOffset) + 1);
-    const offsets = shifted(used, -start, used);
-    return { bytes: new Uint8Array(this.arena.buffer, start, offsets.at(-1)), offsets };
+  /** An empty list with room for so much, and its bytes. */
+  private reserve(count: number, length: number): List & { bytes: Uint8Array } {
+    const bounds = this.arena.allocate(Uint32Array, count + 1);
+    // The kernel copies whole vectors.
+    const bytes = this.arena.allocate(Uint8Array, length + 16).subarray(0, length);
+    bounds[0] = bytes.byteOffset;
+    return { bounds, count, bytes };
+  }
+
+  copy(column: ByteColumn): List {
+    const { offsets } = column;
+    const list = this.reserve(countOf(column), bytesIn(column));
+    list.bytes.set(column.bytes.subarray(offsets[0], offsets[list.count]));
+    list.bounds.set(offsets);
+    shift(list.bounds, list.bytes.byteOffset - offsets[0]);
+    return list;
+  }
+
+  /** Shares its bytes with the list. */
+  columnOf({ bounds, count }: List): ByteColumn {
+    const bytes = new Uint8Array(this.arena.buffer, bounds[0], bounds[count] - bounds[0]);
+    return { bytes, offsets: shift(bounds.slice(0, count + 1), -bounds[0]) };
+  }
+
+  rank(list: List): { order: Uint32Array; ranks: Uint32Array; distinct(): List } {
+    const { arena, kernel } = this;
+    const { bounds, count: rows } = list;
+    const results = arena.allocate(Uint32Array, 2 * rows);
+    const [words, workspace] = [arena.reserve(8 * rows), arena.reserve(kernel.workspaceBytes())];
+    const count = kernel.rankTexts(bounds.byteOffset, rows, words, results.byteOffset, workspace);
+    const distinct = (): List => {
+      const found = this.reserve(count, bounds[rows] - bounds[0]);
+      kernel.listDistinct(bounds.byteOffset, rows, results.byteOffset, found.bounds.byteOffset);
+      return found;
+    };
+    return { order: results.subarray(0, rows), ranks: results.subarray(rows), distinct };
+  }
+
+  /** Of two ascending lists of distinct texts. */
+  private union(a: List, b: List): List {
+    const length = a.bounds[a.count] - a.bounds[0] + b.bounds[b.count] - b.bounds[0];
+    const { bounds } = this.reserve(a.count + b.count, length);
+    const count = this.kernel.unite(a.bounds.byteOffset, a.count, b.bounds.byteOffset, b.count, bounds.byteOffset);
+    return { bounds, count };
+  }
+
+  /** Where each text of an ascending list is in a union that it went into. */
+  placesIn(whole: List, part: List): Uint32Array {
+    const places = this.arena.allocate(Uint32Array, part.count);
+    this.kernel.locate(part.bounds.byteOffset, part.count, whole.bounds.byteOffset, places.byteOffset);
+    return places;
+  }
+
+  private async send(comm: Communicator, list: List, dest: number): Promise<void> {
+    const { bytes, offsets } = this.columnOf(list);
+    await comm.send(offsets, dest);
+    await comm.send(bytes, dest);
+  }
+
+  private async receive(comm: Communicator, source: number): Promise<List> {
+    const offsets = await comm.recv<Uint32Array>(source);
+    const list = this.reserve(offsets.length - 1, offsets[offsets.length - 1]);
+    list.bounds.set(shift(offsets, list.bytes.byteOffset));
+    await comm.recv(source, { into: list.bytes });
+    return list;
+  }
+
+  /** Collective. Unites all ranks' lists up a binomial tree, and passes the result down it. */
+  async unionOfAll(comm: Communicator, list: List): Promise<List> {
+    const { rank, size } = comm;
+    let step = 1;
+    for (; step < size && (rank & step) === 0; step *= 2) {
+      if (rank + step < size) list = this.union(list, await this.receive(comm, rank + step));
+    }
+    if (rank > 0) {
+      await this.send(comm, list, rank - step);
+      list = await this.receive(comm, rank - step);
+    }
+    for (step >>= 1; step > 0; step >>= 1) if (rank + step < size) await this.send(comm, list, rank + step);
+    return list;
   }
 }
 
@@ -99,30 +168,7 @@ export interface Ranking {
 
 /** Sorts this rank's texts, which are in UTF-8. The arrays keep the kernel's memory alive, so copy those that are to last. */
 export function rankTexts(column: ByteColumn): Ranking {
-  const space = new TextSpace(column);
-  const { arena, kernel, lists } = space;
-  const rows = countOf(column);
-  const results = arena.allocate(Uint32Array, 2 * rows);
-  const [words, workspace] = [arena.reserve(8 * rows), arena.reserve(kernel.workspaceBytes())];
-  const count = kernel.rankTexts(lists[0], rows, words, results.byteOffset, workspace);
-  const fill = (list: number): number => {
-    kernel.listDistinct(lists[0], rows, results.byteOffset, list);
-    return count;
-  };
-  return { order: results.subarray(0, rows), ranks: results.subarray(rows), distinct: () => space.collect(fill) };
-}
-
-/** Of two ascending lists of distinct texts. */
-export function unionOf(a: ByteColumn, b: ByteColumn): ByteColumn {
-  const space = new TextSpace(a, b);
-  const [left, right] = space.lists;
-  return space.collect((list) => space.kernel.unite(left, countOf(a), right, countOf(b), list));
-}
-
-/** Where each text of an ascending list is in a union that it went into. */
-export function placesIn(whole: ByteColumn, part: ByteColumn): Uint32Array {
-  const { arena, kernel, lists } = new TextSpace(part, whole);
-  const places = arena.allocate(Uint32Array, countOf(part));
-  kernel.locate(lists[0], places.length, lists[1], places.byteOffset);
-  return places;
+  const space = new TextSpace(countOf(column), bytesIn(column), 2);
+  const { order, ranks, distinct } = space.rank(space.copy(column));
+  return { order, ranks, distinct: () => space.columnOf(distinct()) };
 }
