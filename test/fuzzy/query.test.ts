@@ -167,6 +167,14 @@ describe("a broken database", () => {
     await expect(worlds[1].run("check", source)).rejects.toThrow(message);
   });
 
+  test("a column in which all distributions differ is read and checked as any other", async () => {
+    const rows = Array.from({ length: 4200 }, (_, row) => `${row},"{${row}/0.5, ${row + 1}/1}"\n`).join("");
+    const table = (last: string) => database({ "t.csv": `id,v\n${rows}-1,\n-2,7\n-3,"{7/1, 6/0.5}"\n${last}` });
+    const sql = "SELECT v FROM t WHERE v = 7 OR v IS NULL";
+    expect(await answers(table(""), sql)).toEqual(["7 1", " 1", "{6/0.5, 7/1} 1", "{7/0.5, 8/1} 0.5"]);
+    await expectRefusal(table("-4,{7/2}"), sql, 't.csv, line 4205, column "v": the possibility 2');
+  });
+
   test("every value of a fuzzy foreign key must exist", async () => {
     const schema = "CREATE TABLE p (id PRIMARY KEY); CREATE TABLE c (n, id REFERENCES p)";
     const source = database({

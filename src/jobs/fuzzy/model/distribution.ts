@@ -12,7 +12,7 @@ const ITEM =
 
 /** Every cell that starts with a brace is meant as one. Text that starts so is written `{'{text'/1}`. */
 export function isDistribution(cell: string): boolean {
-  return cell.startsWith("{");
+  return cell[0] === "{";
 }
 
 /** The items of any number of cells. A value that is a plain whole number may be held as one, which saves a string. */
@@ -21,18 +21,26 @@ export interface Items {
   readonly degrees: number[];
 }
 
-const [SPACE, COMMA, POINT, SLASH, ZERO, CLOSE] = [..." ,./0}"].map((character) => character.charCodeAt(0));
+const SPACE = 32;
+const COMMA = 44;
+const POINT = 46;
+const SLASH = 47;
+const ZERO = 48;
+const CLOSE = 125;
 const EXACT_DIGITS = 15;
 
 /** Takes the commonest kind of item, `28/0.7` before ", " or the end, as ITEM would. Returns where it ends, or 0. */
 function readPlainItem(cell: string, start: number, { values, degrees }: Items): number {
-  let [at, value, digits, scale] = [start, 0, 0, 0];
+  let at = start;
+  let value = 0;
   let code = cell.charCodeAt(at);
   for (; (code - ZERO) >>> 0 < 10 && at < cell.length - 1; code = cell.charCodeAt(++at))
     value = 10 * value + code - ZERO;
   const isCode = cell.charCodeAt(start) === ZERO && at > start + 1;
   if (code !== SLASH || at === start || at - start > EXACT_DIGITS || isCode) return 0;
   const slash = at;
+  let digits = 0;
+  let scale = 0;
   while (at < cell.length - 1) {
     code = cell.charCodeAt(++at);
     if (code === POINT && scale === 0) scale = 1;

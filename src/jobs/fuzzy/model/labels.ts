@@ -1,8 +1,28 @@
-// A column that was read as text, on its way to an attribute. Each distinct cell is parsed once, by one of the ranks.
+// A column that was read as text, on its way to an attribute. Each of its cells is parsed by one of the ranks.
+import { isAscii } from "node:buffer";
 import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
-import { blockRange, concatenated, lengthsToOffsets, sharedDictionary } from "../../../parallel/index.ts";
-import type { CategoryColumn, InputOptions, NumberFormat, Problem } from "../../../table/index.ts";
+import {
+  blockRange,
+  concatenated,
+  consecutive,
+  firstWhere,
+  indicesWhere,
+  lengthsToOffsets,
+  sharedDictionary,
+  sharedTexts,
+  stringsOf,
+  takeRows,
+} from "../../../parallel/index.ts";
+import {
+  type CategoryColumn,
+  type Codes,
+  type InputOptions,
+  type NumberFormat,
+  type Problem,
+  type TextColumn,
+  textColumn,
+} from "../../../table/index.ts";
 import { quoted } from "../../../table/values/format.ts";
 import { Gaps } from "../../../table/values/gaps.ts";
 import { readCell, spellingOf } from "../../../table/values/parse.ts";
@@ -10,7 +30,23 @@ import { emptySurvey, judge, looksLikeCodes, mergeSurveys, note } from "../../..
 import { type Attribute, lookUp } from "./attribute.ts";
 import { type Items, isDistribution, readItems } from "./distribution.ts";
 
-export type Labelled = Pick<CategoryColumn, "name" | "codes" | "labels">;
+/** Cell 0 is the gap. The others are numbered through the ranks' blocks, and `codes` gives that of each row. */
+interface Cells {
+  readonly name: string;
+  readonly codes: Codes;
+  /** This rank's, where `null` is a gap too, and the number of the first. */
+  readonly block: readonly (string | null)[];
+  readonly first: number;
+}
+
+interface Decoded {
+  readonly attribute: Attribute;
+  /** About the first malformed cell on this rank. */
+  readonly problem?: Problem;
+}
+
+/** A dictionary is not worth making if nearly all of so many first rows differ. */
+const SAMPLE = { rows: 4096, distinct: 4000 };
 
 /** What schema.sql declares a column to hold. */
 export type Declared = "text" | "numbers" | undefined;
@@ -79,69 +115,122 @@ interface Parsed extends Typed {
   readonly faults: [number, string][];
 }
 
-/** Collective. Parses this rank's block of the labels. */
+/** Collective. */
 async function parseBlock(
   comm: Communicator,
-  { name, labels }: Labelled,
+  { name, block, first }: Cells,
   declared: Declared,
   options: InputOptions,
 ): Promise<Parsed> {
-  const { start, end } = blockRange(comm, labels.length);
   const items: Items = { values: [], degrees: [] };
-  const lengths = new Uint32Array(end - start);
+  const lengths = new Uint32Array(block.length);
   const faults: Parsed["faults"] = [];
-  for (let code = Math.max(start, 1); code < end; code++) {
-    const [label, before] = [labels[code], items.values.length];
-    if (isDistribution(label)) {
-      const fault = readItems(label, items);
-      if (fault) faults.push([code, fault]);
+  for (let at = 0; at < block.length; at++) {
+    const cell = block[at];
+    if (cell === null) continue;
+    const before = items.values.length;
+    if (isDistribution(cell)) {
+      const fault = readItems(cell, items);
+      if (fault) faults.push([first + at, fault]);
     } else {
-      items.values.push(label);
+      items.values.push(cell);
       items.degrees.push(1);
     }
-    lengths[code - start] = items.values.length - before;
+    lengths[at] = items.values.length - before;
   }
   const typed = await typeSpellings(comm, name, items.values, declared, options);
-  for (let code = start, from = 0; code < end; from += lengths[code++ - start]) {
-    const to = from + lengths[code - start];
+  for (let at = 0, from = 0; at < block.length; from += lengths[at++]) {
+    const to = from + lengths[at];
     if (typed.misfit !== undefined && items.values.slice(from, to).map(String).includes(typed.misfit)) {
-      faults.push([code, `${quoted(labels[code])} is not of the type that schema.sql declares`]);
-    } else if (repeatsValue(typed.values, from, to)) faults.push([code, `${quoted(labels[code])} lists a value twice`]);
+      faults.push([first + at, `${quoted(block[at]!)} is not of the type that schema.sql declares`]);
+    } else if (repeatsValue(typed.values, from, to))
+      faults.push([first + at, `${quoted(block[at]!)} lists a value twice`]);
   }
   return { ...typed, lengths, degrees: new Float64Array(items.degrees), faults };
 }
 
-/** Collective. `problem` is about the first malformed cell on this rank. */
-export async function attributeOfLabels(
+/** Collective. */
+async function parseCells(
   comm: Communicator,
-  column: Labelled,
+  column: Cells,
+  isFuzzy: boolean,
   declared: Declared,
   options: InputOptions,
-): Promise<{ attribute: Attribute; problem?: Problem }> {
-  const { name, codes, labels } = column;
-  const blank = labels.length === 1;
-  const isFuzzy = labels.some(isDistribution);
-  if (!isFuzzy && declared !== "numbers") {
-    const cells = new Float64Array(codes.length);
-    for (let row = 0; row < cells.length; row++) cells[row] = codes[row] === 0 ? NaN : codes[row] - 1;
-    const texts = labels.slice(1);
-    return { attribute: { name, blank, cells, texts, ownTexts: texts } };
-  }
+): Promise<Decoded> {
+  const { name, codes } = column;
   const { format, texts, ...own } = await parseBlock(comm, column, declared, options);
-  const starts = new Uint32Array(labels.length + 1);
-  starts.set(await concatenated(comm, own.lengths), 1);
+  const lengths = await concatenated(comm, own.lengths);
+  const starts = new Uint32Array(lengths.length + 2);
+  starts.set(lengths, 2);
   lengthsToOffsets(starts);
   const values = await concatenated(comm, own.values);
   const distributions = isFuzzy ? { starts, values, degrees: await concatenated(comm, own.degrees) } : undefined;
-  const cellOf = new Float64Array(labels.length).fill(isFuzzy ? 0 : NaN);
-  for (let code = 1; code < labels.length; code++) {
-    const isGap = starts[code + 1] - starts[code] === 1 && Number.isNaN(values[starts[code]]);
+  const cellOf = new Float64Array(lengths.length + 1).fill(isFuzzy ? 0 : NaN);
+  for (let code = 1; code < cellOf.length; code++) {
+    const isGap = lengths[code - 1] === 0 || (lengths[code - 1] === 1 && Number.isNaN(values[starts[code]]));
     if (!isGap) cellOf[code] = isFuzzy ? code : values[starts[code]];
   }
   const faults = new Map((await comm.allgather(own.faults)).flat());
   const row = faults.size > 0 ? codes.findIndex((code) => faults.has(code)) : -1;
+  const blank = lengths.length === 0;
   return {
     attribute: { name, format, blank, texts, ownTexts: texts, distributions, cells: lookUp(cellOf, codes) },
     problem: row < 0 ? undefined : { row, column: name, message: faults.get(codes[row])! },
   };
+}
+
+/** Collective. */
+export async function attributeOfLabels(
+  comm: Communicator,
+  { name, codes, labels }: Pick<CategoryColumn, "name" | "codes" | "labels">,
+  declared: Declared,
+  options: InputOptions,
+): Promise<Decoded> {
+  const texts = labels.slice(1);
+  // The labels are sorted.
+  const isFuzzy = isDistribution(texts[firstWhere(texts.length, (at) => texts[at] >= "{")] ?? "");
+  if (isFuzzy || declared === "numbers") {
+    const { start, end } = blockRange(comm, texts.length);
+    return parseCells(
+      comm,
+      { name, codes, block: texts.slice(start, end), first: start + 1 },
+      isFuzzy,
+      declared,
+      options,
+    );
+  }
+  const cells = new Float64Array(codes.length);
+  for (let row = 0; row < cells.length; row++) cells[row] = codes[row] === 0 ? NaN : codes[row] - 1;
+  return { attribute: { name, blank: texts.length === 0, cells, texts, ownTexts: texts } };
+}
+
+/** Collective. For a column that was read without a dictionary. `firstRow` is the number of rows on lower ranks. */
+export async function attributeOfTexts(
+  comm: Communicator,
+  column: TextColumn,
+  firstRow: number,
+  declared: Declared,
+  options: InputOptions,
+): Promise<Decoded> {
+  const { name, gaps } = column;
+  // An accent is the same whether it was typed as one character or as two.
+  const { bytes, offsets } = isAscii(column.bytes)
+    ? column
+    : textColumn(stringsOf(column).map((text) => text.normalize()));
+  const head = stringsOf({ bytes, offsets: offsets.subarray(0, Math.max(0, SAMPLE.rows - firstRow) + 1) });
+  if (new Set((await comm.allgather(head)).flat().filter(isDistribution)).size >= SAMPLE.distinct) {
+    const block = stringsOf({ bytes, offsets }).map((text, row) => (gaps[row] ? null : text));
+    const codes = consecutive(firstRow + 1, firstRow + block.length + 1);
+    return parseCells(comm, { name, codes, block, first: firstRow + 1 }, true, declared, options);
+  }
+  const { values, codes } = await sharedTexts(
+    comm,
+    takeRows(
+      { bytes, offsets },
+      indicesWhere(gaps.length, (row) => !gaps[row]),
+    ),
+  );
+  const all = new Uint32Array(gaps.length);
+  for (let row = 0, next = 0; row < all.length; row++) if (!gaps[row]) all[row] = codes[next++] + 1;
+  return attributeOfLabels(comm, { name, codes: all, labels: [""].concat(values) }, declared, options);
 }

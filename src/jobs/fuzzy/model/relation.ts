@@ -1,10 +1,10 @@
 import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
-import { sharedTexts } from "../../../parallel/index.ts";
-import type { Column, ColumnRequest, InputOptions, Problem, Shard, Table, TextColumn } from "../../../table/index.ts";
+import type { Column, ColumnRequest, InputOptions, Problem, Shard, Table } from "../../../table/index.ts";
 import { quoted } from "../../../table/values/format.ts";
 import { type Attribute, lookUp } from "./attribute.ts";
-import { attributeOfLabels, type Declared, type Labelled } from "./labels.ts";
+import { isDistribution } from "./distribution.ts";
+import { attributeOfLabels, attributeOfTexts, type Declared } from "./labels.ts";
 import { isDegreeName, named, type RelationSchema, sameName } from "./schema.ts";
 
 /** What a type in schema.sql asks of a column's cells. Dates and times count as numbers. */
@@ -15,15 +15,6 @@ export function declaredAs(type: string = ""): Declared {
   )
     ? "numbers"
     : undefined;
-}
-
-/** Collective. For a column that is declared as text and looks like numbers, where 1 and 1.0 must stay apart. */
-async function labelled(comm: Communicator, column: TextColumn): Promise<Labelled> {
-  // A gap has no bytes. One more at the end makes sure that code 0 stands for it.
-  const offsets = new Uint32Array(column.offsets.length + 1).fill(column.offsets.at(-1)!, -1);
-  offsets.set(column.offsets);
-  const { values, codes } = await sharedTexts(comm, { bytes: column.bytes, offsets });
-  return { name: column.name, labels: values, codes: codes.subarray(0, -1) };
 }
 
 /** Turns gaps into 1. */
@@ -108,8 +99,11 @@ export class Relation {
     const { name, type } = this.table.columns[column];
     const declaration = named(this.schema.columns, name);
     const required = declaration?.required || this.schema.key.some((part) => sameName(part, name));
-    const as = declaredAs(declaration?.type) === "text" && type !== "text" ? "text" : "auto";
-    return { column, as, required };
+    // Declared as text, 1 and 1.0 must stay apart.
+    const looksNumeric = declaredAs(declaration?.type) === "text" && type !== "text";
+    const head = this.table.preview.map((row) => String(row[column]));
+    const mayAllDiffer = head.length > 0 && new Set(head.filter(isDistribution)).size === head.length;
+    return { column, as: looksNumeric || mayAllDiffer ? "text" : "auto", required };
   }
 
   private async decode(
@@ -120,7 +114,7 @@ export class Relation {
     const { name } = column;
     const common = { name, blank: column.missing === this.shard.totalRows, texts: [], ownTexts: [] };
     const declared = declaredAs(named(this.schema.columns, name)?.type);
-    if (column.kind === "text") return attributeOfLabels(comm, await labelled(comm, column), declared, options);
+    if (column.kind === "text") return attributeOfTexts(comm, column, this.shard.firstRow, declared, options);
     if (column.kind === "wide") throw new TypeError("no wide column was asked for");
     if (column.kind === "category" && !column.numbers) return attributeOfLabels(comm, column, declared, options);
     const { type, decimals, zoned, values } = column.kind === "number" ? column : column.numbers!;
