@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { sizeLabel } from "../../launcher/bench/sizes.ts";
 import { TestCluster, whyNoCluster } from "../../test/support/cluster.ts";
 import { type Bench, figure, RESULTS, runCommand, tutti } from "../frame/index.ts";
-import { commandOf, jobsFor, profileJob, recordJob } from "./cost-model/jobs.ts";
+import { commandOf, JOBS, profileJob, recordJob } from "./cost-model/jobs.ts";
 import { COLLECTIVES, type Collective, type Layout, Model, type Parameters } from "./cost-model/model.ts";
 import { on } from "./network/two-hosts.ts";
 
@@ -44,7 +44,7 @@ async function withCluster<Result>(
   try {
     // The usual burst would let a whole segment through at once, which no wire does. The model's switch drops nothing.
     const shaping = `root tbf rate ${rate} burst ${rate === SLOW ? 8 : 32}k limit 4m`.split(" ");
-    for (const host of cluster.hosts) {
+    for (const host of [...cluster.hosts, "desk"]) {
       await runCommand(on(cluster, host, ["tc", "qdisc", "replace", "dev", "eth0", ...shaping]));
       await runCommand(on(cluster, "switch", ["tc", "qdisc", "replace", "dev", host, ...shaping]));
     }
@@ -108,43 +108,35 @@ async function projectCollectives(bench: Bench): Promise<void> {
 }
 
 async function checkAndProjectJobs(bench: Bench): Promise<void> {
-  const { repeats, prepare } = bench.settings;
+  const rows = bench.scaled(1_000_000);
   const [profiles, checks, projections]: string[][][] = [[], [], []];
-  for (const job of jobsFor(bench).filter(([name]) => bench.matches(`Job ${name}`))) {
-    const [name, rows] = job;
-    const command = await commandOf(job);
-    if (prepare) continue;
-    const [slow, fast] = [await parametersAt(bench, SLOW), await parametersAt(bench, FAST)];
-    const [profile, { time }] = await withCluster(
-      JOBS_CHECK,
-      SLOW,
-      async (desk, placement, folder) =>
-        [
-          await profileJob([...desk, ...command], folder, repeats),
-          await recordJob([...desk, ...command, ...placement], folder, repeats),
-        ] as const,
-    );
-    const { divided, repeated, shuffled, replicated, calls } = profile;
+  const total = (terms: number[]): number => terms.reduce((a, b) => a + b);
+  for (const name of JOBS.filter((job) => bench.matches(`Job ${job}`))) {
+    const command = await commandOf(name, rows);
+    if (bench.settings.prepare) continue;
+    const profile = await profileJob(command, bench.settings.repeats);
+    const { input, inputPerRank, divided, repeated, shuffled, replicated, calls } = profile;
     profiles.push([
       name,
-      rows.toLocaleString("en"),
       ...[divided, repeated].map(milliseconds),
-      ...[shuffled, replicated].map((bytes) => figure(bytes / 1e6)),
-      Object.entries(calls)
-        .map(([call, count]) => `${count} ${call}`)
-        .join(", "),
+      ...[input, inputPerRank, shuffled, replicated].map((bytes) => (bytes / 1e6).toFixed(1)),
+      `${total(Object.values(calls))}`,
     ]);
-    const { work, network } = new Model(slow, JOBS_CHECK).job(profile);
-    checks.push([name, ...[work, network].map(milliseconds), ...compared(work + network, time)]);
-    const costs = PROJECTED.map((layout) => new Model(fast, layout).job(profile));
-    projections.push([name, ...costs.map((cost) => `${milliseconds(cost.work)} + ${milliseconds(cost.network)}`)]);
+    const { time } = await withCluster(JOBS_CHECK, SLOW, (desk, placement, folder) =>
+      recordJob([...desk, ...command, ...placement], folder, 1),
+    );
+    const terms = new Model(await parametersAt(bench, SLOW), JOBS_CHECK).job(profile);
+    checks.push([name, terms.map(milliseconds).join(" + "), ...compared(total(terms), time)]);
+    const fast = await parametersAt(bench, FAST);
+    const projected = PROJECTED.map((layout) => new Model(fast, layout).job(profile).map(milliseconds).join(" + "));
+    projections.push([name, ...projected]);
   }
   if (profiles.length === 0) return;
-  const terms = ["Divided ms", "Repeated ms", "Shuffled MB", "Replicated MB", "Calls"];
-  bench.table("Jobs on one core", ["Job", "Rows", ...terms], profiles);
+  const terms = ["Divided ms", "Repeated ms", "Input MB", "A rank's MB", "Shuffled MB", "Replicated MB", "Calls"];
+  bench.table(`Jobs on ${rows.toLocaleString("en")} rows`, ["Job", ...terms], profiles);
   const where = `${SLOW}, ${ranksOf(JOBS_CHECK)} on ${sharedCores} cores`;
-  bench.table(`Jobs checked at ${where}`, ["Job", "Work ms", "Network ms", ...COMPARED], checks);
-  const title = `Jobs projected at ${FAST}, in ms of work + network: not measured`;
+  bench.table(`Jobs checked at ${where}`, ["Job", "Reading + work + calls", ...COMPARED], checks);
+  const title = `Jobs projected at ${FAST}, in ms of reading + work + calls: not measured`;
   bench.table(title, ["Job", ...PROJECTED.map(ranksOf)], projections);
 }
 

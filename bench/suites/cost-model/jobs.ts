@@ -2,7 +2,9 @@
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { RankProfile } from "../../../launcher/session/recording.ts";
-import { type Bench, dataFile, median, runCommand, tutti } from "../../frame/index.ts";
+import { TestCluster } from "../../../test/support/cluster.ts";
+import { dataFile, median, runCommand, tutti } from "../../frame/index.ts";
+import { on } from "../network/two-hosts.ts";
 import type { JobProfile } from "./model.ts";
 
 /** One shape serves every job: a key, a reference, an interval, six measures with gaps, and a class. */
@@ -18,22 +20,19 @@ function events(rows: number): Promise<string> {
   });
 }
 
-/** Each job's name, with its rows and its command. */
-export function jobsFor(bench: Bench): [name: string, rows: number, words: (file: string) => Promise<string[]>][] {
-  const selfJoin = "SELECT x.a, y.b FROM events x JOIN events y ON x.parent = y.id";
-  const [rows, fewRows] = [bench.scaled(3_000_000), bench.scaled(1_000_000)];
-  const unused = ["--ignore", "1-4"];
-  return [
-    ["intervals", rows, async (file) => ["intervals", file]],
-    ["rough", fewRows, async (file) => ["rough", "approximate", file, ...unused]],
-    ["tkd", rows, async (file) => ["tkd", file, "--min", "a,b,c,d,e,f"]],
-    ["classify", fewRows, async (file) => ["classify", file, await events(2000), "--label", "class", ...unused]],
-    ["fuzzy", fewRows, async (file) => ["fuzzy", "query", dirname(file), selfJoin]],
-  ];
-}
+const SELF_JOIN = "SELECT x.a, y.b FROM events x JOIN events y ON x.parent = y.id";
+const UNUSED = ["--ignore", "1-4"];
+const WORDS = {
+  intervals: async (file: string) => ["intervals", file],
+  rough: async (file: string) => ["rough", "approximate", file, ...UNUSED],
+  tkd: async (file: string) => ["tkd", file, "--min", "a,b,c,d,e,f"],
+  classify: async (file: string) => ["classify", file, await events(2000), "--label", "class", ...UNUSED],
+  fuzzy: async (file: string) => ["fuzzy", "query", dirname(file), SELF_JOIN],
+};
+export const JOBS = Object.keys(WORDS) as (keyof typeof WORDS)[];
 
-export async function commandOf([, rows, words]: ReturnType<typeof jobsFor>[number]): Promise<string[]> {
-  return tutti(...(await words(await events(rows))));
+export async function commandOf(job: keyof typeof WORDS, rows: number): Promise<string[]> {
+  return tutti(...(await WORDS[job](await events(rows))));
 }
 
 export interface JobRun {
@@ -62,20 +61,44 @@ export async function recordJob(command: string[], folder: string, repeats: numb
   return { time: median(times), bytesReceived, calls };
 }
 
+/** The bytes that the desk has sent so far. */
+async function sentBy(desk: string[]): Promise<number> {
+  const { stdout } = await runCommand([...desk, "ip", "-json", "-statistics", "link", "show", "eth0"]);
+  return JSON.parse(stdout)[0].stats64.tx.bytes;
+}
+
 /**
- * On one core, n ranks take `divided + n * repeated`, and each receives (n - 1) / n of `shuffled / n + replicated`.
- * Runs on two and on four ranks give all four.
+ * On one core, n ranks take `divided + n * repeated`, and each receives (n - 1) / n of `shuffled / n + replicated`. On
+ * another host they are sent `input + n * inputPerRank`. Runs on two and on four ranks give all six.
  */
-export async function profileJob(command: string[], folder: string, repeats: number): Promise<JobProfile> {
+export async function profileJob(command: string[], repeats: number): Promise<JobProfile> {
+  const cluster = await TestCluster.start({ hosts: 1, sharedFiles: true, tidy: true });
+  const desk = on(cluster, "desk", []);
   const core = /Cpus_allowed_list:\s*(\d+)/.exec(await readFile("/proc/self/status", "utf8"))![1];
-  const on = (ranks: string): Promise<JobRun> =>
-    recordJob(["taskset", "--cpu-list", core, ...command, "-n", ranks], folder, repeats);
-  const [two, four] = [await on("2"), await on("4")];
+  const observe = async (ranks: number): Promise<JobRun & { sent: number }> => {
+    const before = await sentBy(desk);
+    await runCommand([...desk, ...command, "-H", `pc1:${ranks}`]);
+    const pinned = [...desk, "taskset", "--cpu-list", core, ...command, "-n", `${ranks}`];
+    return { sent: (await sentBy(desk)) - before, ...(await recordJob(pinned, cluster.folder, repeats)) };
+  };
+  try {
+    // The first job also ships Tutti.
+    await runCommand([...desk, ...tutti("intervals", await events(2000), "-H", "pc1")]);
+    return solve(await observe(2), await observe(4));
+  } finally {
+    await cluster.stop();
+  }
+}
+
+function solve(two: JobRun & { sent: number }, four: JobRun & { sent: number }): JobProfile {
   const within = (value: number, most: number): number => Math.min(Math.max(value, 0), most);
   const repeated = within((four.time - two.time) / 2, four.time / 4);
+  const inputPerRank = within((four.sent - two.sent) / 2, four.sent / 4);
   const [atTwo, atFour] = [two.bytesReceived * 2, (four.bytesReceived * 4) / 3];
   const shuffled = within(4 * (atTwo - atFour), 4 * atFour);
   return {
+    input: four.sent - 4 * inputPerRank,
+    inputPerRank,
     divided: four.time - 4 * repeated,
     repeated,
     shuffled,

@@ -26,8 +26,11 @@ export interface Layout {
   sharedCores?: number;
 }
 
-/** What a job did on one core, split by how it changes with the number of ranks. */
+/** What a job does, split by how it changes with the number of ranks. */
 export interface JobProfile {
+  /** Bytes that the command's machine sends once, and bytes that it sends to each rank besides, such as a file's head. */
+  input: number;
+  inputPerRank: number;
   /** Work that the ranks share out, and work that each does anew, such as compiling. */
   divided: number;
   repeated: number;
@@ -86,7 +89,9 @@ export class Model {
     return Math.max(time, (messages * this.parameters.far.latency) / (this.layout.sharedCores ?? Infinity));
   }
 
-  job({ divided, repeated, shuffled, replicated, calls }: JobProfile): { work: number; network: number } {
+  /** The three terms of a job's time. */
+  job(profile: JobProfile): [reading: number, work: number, calls: number] {
+    const { input, inputPerRank, divided, repeated, shuffled, replicated, calls } = profile;
     const ranks = this.group.size;
     const work = (divided + ranks * repeated) / Math.min(ranks, this.layout.sharedCores ?? ranks);
     const perLink = (this.others / ranks) * (shuffled / this.hosts + replicated);
@@ -94,7 +99,7 @@ export class Model {
       const collective = COLLECTIVES.find((known) => known === name);
       return count * (collective ? this.collective(collective, 8) : this.hop(8));
     });
-    return { work, network: latencies.reduce((a, b) => a + b, this.onLink(perLink)) };
+    return [this.onLink(input + ranks * inputPerRank), work, latencies.reduce((a, b) => a + b, this.onLink(perLink))];
   }
 
   private onLink(bytes: number): number {
