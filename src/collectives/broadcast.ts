@@ -14,7 +14,7 @@ import {
   type TypedArray,
   typeOf,
 } from "../messaging/values.ts";
-import { both, type Call, type Sending } from "./call.ts";
+import { after, both, type Call, type Sending } from "./call.ts";
 import { segmentsOf } from "./segments.ts";
 import { choose } from "./selection.ts";
 import type { Tree } from "./tree.ts";
@@ -27,8 +27,12 @@ export function broadcast(call: Call, packed: Packed, root: number, into: TypedA
   }
   if (group.rank !== root) return call.receiveResult(root, into);
   let sending: Sending;
-  for (let step = 1; step < group.size; step++) sending = both(sending, call.send(packed, (root + step) % group.size));
-  if (sending === undefined) return Promise.resolve(deliverCopy(packed, into));
+  // A fresh result is copied while the others take theirs. An `into` may overlap the value, and has to wait.
+  const copiesNow = into === undefined;
+  for (let step = 1; step < group.size; step++) {
+    sending = both(sending, call.send(packed, (root + step) % group.size, copiesNow));
+  }
+  if (sending === undefined || copiesNow) return after(sending, Promise.resolve(deliverCopy(packed, into)));
   return sending.then(() => deliverCopy(packed, into));
 }
 

@@ -50,8 +50,9 @@ export class Call implements Envelope {
     return new Call(this.messenger, this.group, this.context, this.tag, signature, length, this.lane);
   }
 
-  send(packed: Packed, dest: number): Sending {
-    return this.messenger.outbox(this.group.members[dest]).send(this, packed);
+  /** `busy` says that this rank has a copy of its own to make next. */
+  send(packed: Packed, dest: number, busy: boolean = false): Sending {
+    return this.messenger.outbox(this.group.members[dest]).send(this, packed, busy);
   }
 
   /** Sends the value only if it is small and can leave at once. */

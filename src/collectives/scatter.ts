@@ -25,7 +25,7 @@ function deal(call: Call, parts: readonly Packed[], into: Into): Promise<unknown
   for (let step = 1; step < size; step++) {
     const dest = (rank + step) % size;
     if (bundle?.has(dest) || call.sendIfSmall(parts[dest], dest)) continue;
-    sending = both(sending, call.send(apartFrom(into, parts[dest]), dest));
+    sending = both(sending, call.send(apartFrom(into, parts[dest]), dest, true));
   }
   // The root copies its own part while the others are under way.
   return after(sending, Promise.resolve(deliverCopy(parts[rank], into)));

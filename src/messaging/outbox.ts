@@ -35,6 +35,7 @@ class Send {
     readonly bytes: number,
     readonly eager: boolean,
     readonly place: number,
+    readonly busy: boolean,
   ) {
     this.settled = new Promise((resolve) => {
       this.resolve = resolve;
@@ -80,9 +81,9 @@ export class Outbox {
     private readonly counter: SendCounter,
   ) {}
 
-  /** Returns nothing if the value is free to be changed already. */
-  send(envelope: Envelope, packed: Packed): Promise<void> | undefined {
-    return this.sendIfSmall(envelope, packed) ? undefined : this.enqueue(envelope, packed);
+  /** Returns nothing if the value is free to be changed already. A `busy` sender is not asked to help with the copy. */
+  send(envelope: Envelope, packed: Packed, busy: boolean = false): Promise<void> | undefined {
+    return this.sendIfSmall(envelope, packed) ? undefined : this.enqueue(envelope, packed, busy);
   }
 
   /** The common case, with no allocation: a small message that can leave at once. Otherwise it does nothing. */
@@ -151,7 +152,7 @@ export class Outbox {
     );
   }
 
-  private enqueue(envelope: Envelope, packed: Packed): Promise<void> | undefined {
+  private enqueue(envelope: Envelope, packed: Packed, busy: boolean): Promise<void> | undefined {
     const type = typeOf(packed);
     const payload = payloadIn(packed, type);
     const bytes = sizeOf(payload, type);
@@ -159,7 +160,7 @@ export class Outbox {
     const eager =
       place === 0 && bytes + Flow.MessageOverhead <= this.credit && !(this.nearby && bytes > Flow.LargestEagerNearby);
     if (eager) this.credit -= bytes + Flow.MessageOverhead;
-    const send = new Send(this.nextId, envelope, type, payload, bytes, eager, place);
+    const send = new Send(this.nextId, envelope, type, payload, bytes, eager, place, busy);
     this.nextId = (this.nextId + 1) | 0;
     this.queued.push(send);
     this.backlog++;
@@ -214,7 +215,7 @@ export class Outbox {
     const { link, memory } = this;
     if (!link.reserve(Size.Place)) return false;
     memory.floats[link.outPayload >> 3] = send.place;
-    memory.words[(link.outHeader >> 2) + Word.Argument] = this.counter.pendingSends === 1 ? 1 : 0;
+    memory.words[(link.outHeader >> 2) + Word.Argument] = this.counter.pendingSends === 1 && !send.busy ? 1 : 0;
     this.start(Kind.Offer, send.envelope, send.type, send.bytes);
     return true;
   }
