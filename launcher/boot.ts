@@ -50,7 +50,8 @@ export function start(name: string, purpose: string = ""): void {
       // Bytecode is valid only under the flags that it was stored with, and a kernel or a rank may have changed these.
       if (v8.cachedDataVersionTag() !== engine) {
         useBaselineCompiler(true);
-        v8.setFlagsFromString("--parallel-scavenge");
+        // Up to Node 22, turning the baseline compiler off takes the first two with it.
+        v8.setFlagsFromString("--wasm-tier-up --wasm-dynamic-tiering --parallel-scavenge");
       }
       if (v8.cachedDataVersionTag() !== engine) return;
       slot?.write(Buffer.concat([Buffer.from(RUNTIME_HASH), script.createCachedData()]));

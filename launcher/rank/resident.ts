@@ -46,4 +46,5 @@ export async function main(importModule: ImportModule): Promise<void> {
     else lifeCycle.setResident(false);
   };
   link.report({ type: "result", value: serialize(undefined) });
+  lifeCycle.endJob();
 }

@@ -1,5 +1,6 @@
 // The frame that all commands share, seen through `tutti intervals`.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { commands } from "../../launcher/commands/index.ts";
 import { parseCommandLine } from "../../launcher/commands/parser.ts";
@@ -69,6 +70,12 @@ describe.concurrent("a data command", () => {
       async (words) => (await tutti(["intervals", file, ...words], { env })).status,
     );
     expect(await Promise.all(statuses)).toEqual([0, 77]);
+  });
+
+  test("stores its bytecode, though a large kernel has changed V8's flags", async () => {
+    const env = { XDG_CACHE_HOME: join(folder.path, "cache") };
+    expect(await tutti(["capture", file, join(folder.path, "in.ptree")], { env })).toMatchObject({ status: 0 });
+    expect(readdirSync(join(env.XDG_CACHE_HOME, "tutti/bytecode"))).toHaveLength(1);
   });
 
   test.for(["", "-n 3"])("says once what is wrong with its input, and exits with 2 (%s)", async (placement) => {
