@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
@@ -79,7 +79,7 @@ test.skipIf(whyNoCluster()).each([
   expect(stdout).toBe("status 2\nd.ptree\n");
 });
 
-test.skipIf(whyNoCluster())("hosts that cannot see a dataset capture it, and fetch their slices once", async () => {
+test.skipIf(whyNoCluster())("hosts that cannot see a dataset capture it, fetch their slices once, and classify by it", async () => {
   const cluster = await TestCluster.start({ hosts: 2 });
   try {
     const [file, path] = ["table.csv", "far.ptree"].map((name) => join(cluster.folder, name));
@@ -106,6 +106,15 @@ test.skipIf(whyNoCluster())("hosts that cannot see a dataset capture it, and fet
     expect(second.bytes).toBeLessThan(first.bytes / 10);
     await run("capture", file, path, "--append");
     expect((await count()).stdout).toBe(`${2 * countOf(truth)}\n`);
+
+    const cases = join(cluster.folder, "cases.csv");
+    writeFileSync(cases, readFileSync(source, "utf8").split("\n", 200).join("\n"));
+    for (const method of ["knn", "bayes"]) {
+      const args = ["classify", path, cases, "--label", "small", "--method", method, "--json", "--output"];
+      const [far, near] = ["far.csv", "near.csv"].map((name) => join(cluster.folder, name));
+      expect((await run(...args, far)).stdout).toBe((await tutti([...args, near, "-n", "1"])).stdout);
+      expect(readFileSync(far, "utf8")).toBe(readFileSync(near, "utf8"));
+    }
     expect(readdirSync(cluster.folder).filter((name) => name.endsWith(".part"))).toEqual([]);
   } finally {
     await cluster.stop();

@@ -8,7 +8,7 @@ const LONGEST_DIAGONAL = 2 ** 15;
 /** Leaves room for 31 categories with codes of their own. */
 const CATEGORY_STEPS = 1024;
 const SAMPLED_ROWS = 256;
-const OUTLYING_SHARE = 0.02;
+const OUTLYING_SHARE = 0.05;
 
 export interface Grid {
   /** The distance between one code and the next. */

@@ -67,7 +67,7 @@ export class RowIndex {
     const rows = this.kernel.mergeRows(cells, 8 * width, own.count, labels.byteOffset, members, order);
     const metric = DISTANCES.indexOf(space.distance);
     this.kernel.setUp(metric, width, rows, cells, axes.byteOffset, caps, step, space.noiseBits);
-    this.scratch = arena.reserve(64 * MAX_LEVELS + 2 * width);
+    this.scratch = arena.reserve(64 * MAX_LEVELS + 4 * width);
     const [levels, tree] = [arena.reserve(12 * MAX_LEVELS), arena.reserve(treeBytes)];
     this.free = arena.mark();
     this.kernel.buildTree(levels, order, tree, arena.reserve(2 * width * (own.count + 4)));

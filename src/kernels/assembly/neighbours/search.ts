@@ -4,7 +4,7 @@ import {
   CAPPED,
   CASE_GAP,
   CLAMPED,
-  caps,
+  capsFor,
   columns,
   EUCLIDEAN,
   encode,
@@ -26,6 +26,9 @@ const HIGHEST_BOUND = (1 << 27) - 1;
 
 let point: usize = 0;
 let pointCodes: usize = 0;
+let pointCaps: usize = 0;
+/** What every row's measure has, and the bounds lack. */
+let common: f64 = 0;
 let isPlain = false;
 /** HOBBit's are, if the codes drop no bits. That spares measuring its many ties. */
 let boundsAreExact = false;
@@ -82,7 +85,7 @@ function admit(distance: f64, label: u32): void {
   if (hasTies) memory.fill(tally, 0, tallyBytes);
   hasTies = false;
   reach = load<f64>(heap);
-  limit = limitFor(reach);
+  limit = limitFor(reach, common);
 }
 
 function measureOf(place: usize, bound: i32): f64 {
@@ -143,7 +146,7 @@ function boundBlock(out: usize, lows: usize, highs: usize, kind: i32): void {
     c = a,
     d = a;
   const ownCodes = pointCodes;
-  const ownCaps = caps;
+  const ownCaps = pointCaps;
   for (let at: usize = 0, end = columns << 1; at < end; at += 4) {
     const own = v128.load32_splat(ownCodes + at);
     const cap = kind == PLAIN ? own : v128.load32_splat(ownCaps + at);
@@ -202,18 +205,20 @@ function visit(height: usize, block: usize): void {
   }
 }
 
-/** `scratch` takes 64 bytes for each level, and 2 for each column. */
+/** `scratch` takes 64 bytes for each level, and 4 for each column. */
 function search(at: usize, furthest: f64, rowMembers: usize, scratch: usize): void {
   point = at;
   members = rowMembers;
   bounds = scratch;
   pointCodes = scratch + ((top + 1) << 6);
+  pointCaps = pointCodes + (columns << 1);
+  common = capsFor(pointCaps, point);
   const flags = encode(pointCodes, point, CASE_GAP) | rowFlags;
   isPlain = metric == EUCLIDEAN && (flags & CAPPED) == 0;
   boundsAreExact = metric == HOBBIT && step == 1 && (flags & CLAMPED) == 0;
   boundsAreClose = metric != HOBBIT && flags == 0;
   reach = furthest;
-  limit = limitFor(reach);
+  limit = limitFor(reach, common);
   visit(top, 0);
 }
 

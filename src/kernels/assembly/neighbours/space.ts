@@ -23,6 +23,9 @@ const ORIGIN = 3;
 const GAIN = 4;
 const CAP = 5;
 
+/** More than rounding can change a measure by, as a share of it. */
+const SUM_ERROR: f64 = 1e-10;
+
 export let metric: i32 = 0;
 export let columns: usize = 0;
 export let rows: usize = 0;
@@ -125,12 +128,27 @@ export function slack(): f64 {
   return (metric == EUCLIDEAN ? sqrt(<f64>columns) : 1) + 0.001;
 }
 
-/** The highest bound that a row within `reach` can have. */
-export function limitFor(reach: f64): i32 {
+/**
+ * Writes the caps for one case, and returns the part of a Euclidean measure that they leave out. The case's gaps add the
+ * same to every row, and inside the bounds they would drown the differences between near rows.
+ */
+export function capsFor(out: usize, point: usize): f64 {
+  let common: f64 = 0;
+  for (let column: usize = 0; column < columns; column++) {
+    const isLeftOut = metric == EUCLIDEAN && Number.isNaN(load<f64>(point + (column << 3)));
+    const gap = load<f64>(field(GAP, column)) * load<f64>(field(WEIGHT, column));
+    if (isLeftOut) common += gap * gap;
+    store<u16>(out + (column << 1), isLeftOut ? 0 : load<u16>(caps + (column << 1)));
+  }
+  return common * (1 - SUM_ERROR);
+}
+
+/** The highest bound that a row within `reach` can have, if `common` is not in the bounds. */
+export function limitFor(reach: f64, common: f64): i32 {
   let limit = reach / step + slack();
   if (metric == HOBBIT) limit = max<f64>(0, reach / step - 1);
   if (metric == EUCLIDEAN) {
-    limit = sqrt(reach) / step + slack();
+    limit = sqrt(max<f64>(0, reach - common)) / step + slack();
     limit *= limit;
   }
   return limit < <f64>i32.MAX_VALUE ? <i32>limit : i32.MAX_VALUE;
