@@ -1,4 +1,4 @@
-"""The P-tree benchmarks in DuckDB: load DATABASE CSV | count DATABASE CONDITION | resident DATABASE QUERIES."""
+"""The P-tree benchmarks in DuckDB: (load | count | groups | resident) DATABASE (CSV | CONDITION | OUTPUT | QUERIES)."""
 
 import json
 import os
@@ -29,6 +29,9 @@ if action == "load":
         connection.execute("CREATE TABLE sales AS SELECT * FROM read_csv($1)", [argument])
 elif action == "count":
     print(duckdb.connect(database, read_only=True).execute(f"SELECT count(*) FROM sales WHERE {argument}").fetchone()[0])
+elif action == "groups":
+    groups = "SELECT #1, count(*) FROM sales GROUP BY 1 ORDER BY 1"
+    duckdb.connect(database, read_only=True).execute(f"COPY ({groups}) TO $1", [argument])
 else:
     # Its stored table and a copy in memory are laid out differently. Each query counts with the quicker of the two.
     stored = duckdb.connect(database, read_only=True)

@@ -39,6 +39,7 @@ export default async function classify(bench: Bench): Promise<void> {
     [LETTERS, 16_000],
     [LETTERS, million],
     [{ kind: "noise", columns: 64 }, bench.scaled(50_000)],
+    [{ kind: "amounts", columns: 6 }, million],
   ];
   for (const [shape, rows] of sizes) {
     const title = `Beside scikit-learn: ${titleOf(shape, rows)}`;

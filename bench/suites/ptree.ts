@@ -1,5 +1,5 @@
 import { readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { launch } from "../../launcher/index.ts";
 import { Forest } from "../../src/ptree/index.ts";
 import {
@@ -17,7 +17,7 @@ import {
 } from "../frame/index.ts";
 import { type Measurement, measure, type Query } from "./ptree/resident.ts";
 import { timeServedQueries } from "./ptree/served.ts";
-import { decisionTable, QUERIES, salesTable } from "./ptree/tables.ts";
+import { decisionTable, QUERIES, salesTable, visitsTable } from "./ptree/tables.ts";
 
 const SLICES = 8;
 
@@ -107,10 +107,11 @@ export default async function (bench: Bench): Promise<void> {
     command: python("ptree_duckdb.py", ...args),
     needs: ["python:duckdb"],
   });
-  const database = async (): Promise<string> =>
+  const loaded = async (file: string): Promise<string> =>
     absent(["python:duckdb"]).length > 0
       ? ""
-      : cached(`sales-${rows}.duckdb`, async (draft) => runCommand(duckdb("load", draft, await sales()).command));
+      : cached(`${basename(file, ".csv")}.duckdb`, (draft) => runCommand(duckdb("load", draft, file).command));
+  const database = async (): Promise<string> => loaded(await sales());
 
   for (const [title, time] of [
     [`Counts on ${rows} resident rows`, residentCounts],
@@ -137,8 +138,27 @@ export default async function (bench: Bench): Promise<void> {
 
   await bench.compare(`Capture of ${rows} rows`, async () => [
     { name: "tutti capture", command: tutti("capture", await sales(), join(CACHE, "timed.ptree"), "--replace") },
+    { name: "one rank", command: tutti("capture", await sales(), join(CACHE, "timed.ptree"), "--replace", "-n", 1) },
     duckdb("load", join(CACHE, "timed.duckdb"), await sales()),
   ]);
+
+  const visitCount = bench.scaled(2_000_000);
+  const visits = (): Promise<string> =>
+    dataFile(`visits-${visitCount}.csv`, (random) => visitsTable(random, visitCount));
+  await bench.compare(`Long keys: capture of ${visitCount} rows`, async () => [
+    { name: "tutti capture", command: tutti("capture", await visits(), join(CACHE, "timed.ptree"), "--replace") },
+    duckdb("load", join(CACHE, "timed.duckdb"), await visits()),
+  ]);
+  await bench.compare(
+    `Long keys: the whole count command by them, in order to a file, on ${visitCount} rows`,
+    async () => {
+      const output = join(CACHE, "timed-groups.csv");
+      return [
+        { name: "tutti count", command: tutti("count", await captured(await visits()), "--by", "page", "-o", output) },
+        duckdb("groups", await loaded(await visits()), output),
+      ];
+    },
+  );
 
   const objects = bench.scaled(4_000_000);
   await bench.compare(`Rough approximations of ${objects} rows, from a dataset and from its CSV`, async () => {

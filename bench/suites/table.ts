@@ -1,9 +1,20 @@
 import { createReadStream, createWriteStream } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { type Bench, CACHE, type Contender, cached, dataFile, python, type Random, tutti } from "../frame/index.ts";
+import {
+  absent,
+  type Bench,
+  CACHE,
+  type Contender,
+  cached,
+  dataFile,
+  python,
+  type Random,
+  runCommand,
+  tutti,
+} from "../frame/index.ts";
 
 interface Shape {
   readonly ending: string;
@@ -60,6 +71,13 @@ const SHAPES: Record<string, Shape> = {
     as: "auto-text",
     line: (random, row) => JSON.stringify(Object.values(tripOf(random, row))).slice(1, -1),
   },
+  "5,000 columns": {
+    ending: "csv",
+    rows: 4000,
+    header: Array.from({ length: 5000 }, (_, column) => `g${column}`).join(),
+    as: "auto",
+    line: (random) => Array.from({ length: 5000 }, () => below(random, 10)).join(),
+  },
   "JSON trips": {
     ending: "jsonl",
     rows: 1_000_000,
@@ -85,7 +103,7 @@ export default async function table(bench: Bench): Promise<void> {
   const fileOf = (name: string): Promise<string> => {
     const { ending, header, line } = SHAPES[name];
     const rows = bench.scaled(SHAPES[name].rows);
-    return dataFile(`table-${name.replace(" ", "-")}-${rows}.${ending}`, function* (random) {
+    return dataFile(`table-${name.replace(/\W/g, "-")}-${rows}.${ending}`, function* (random) {
       if (header) yield header;
       for (let row = 0; row < rows; row++) yield line(random, row);
     });
@@ -100,6 +118,15 @@ export default async function table(bench: Bench): Promise<void> {
     const compress = (draft: string): Promise<void> =>
       pipeline(createReadStream(file), createGzip({ level: 3 }), createWriteStream(draft));
     return contenders(await cached(`${basename(file)}.gz`, compress), "auto");
+  });
+  await bench.compare(`Read ${amountOf("quoted trips")} from Parquet`, async () => {
+    if (absent(["python:duckdb"]).length > 0) return [];
+    const file = await fileOf("quoted trips");
+    const convert = async (draft: string): Promise<void> => {
+      await runCommand(python("table_duckdb.py", file, `${draft}.parquet`));
+      await rename(`${draft}.parquet`, draft);
+    };
+    return contenders(await cached(`${basename(file)}.parquet`, convert), "auto-text");
   });
   for (const [name, ending] of [
     ["intervals", "csv"],

@@ -7,9 +7,10 @@ const FACTORS = 5;
 export interface Shape {
   /**
    * `letters` are like the UCI letter set: whole numbers from 0 to 15, which vary together around a few centres for each
-   * class. `noise` is independent decimals, among which no index can rule out a row.
+   * class. `noise` is independent decimals, among which no index can rule out a row. `amounts` are whole numbers
+   * like payments: mostly small or zero, with long tails, and of very different sizes from column to column.
    */
-  readonly kind: "letters" | "noise";
+  readonly kind: "letters" | "noise" | "amounts";
   readonly columns: number;
 }
 
@@ -39,10 +40,13 @@ export function tableFile({ kind, columns }: Shape, role: "training" | "cases", 
   return dataFile(`classify-${kind}-${role}-${rows}x${columns}.csv`, function* (random) {
     const letter = letterMaker(columns);
     const names = Array.from({ length: columns }, (_, at) => `x${at + 1}`);
+    const noise = (): string => random().toFixed(6);
+    const amount = (_: string, at: number): string =>
+      String(Math.floor(Math.exp(2 * (at + 1) * random() ** (at + 1))) - 1);
     yield `class,${names}`;
     for (let row = 0; row < rows; row++) {
       const label = Math.floor(random() * CLASSES);
-      yield `${label},${kind === "letters" ? letter(label, random) : names.map(() => random().toFixed(6))}`;
+      yield `${label},${kind === "letters" ? letter(label, random) : names.map(kind === "noise" ? noise : amount)}`;
     }
   });
 }

@@ -44,3 +44,13 @@ export function* decisionTable(random: Random, rows: number): Iterable<string> {
     yield random() < 0.002 ? `${patterns[index].with(Math.floor(40 * random()), "?")},class${index % 7}` : lines[index];
   }
 }
+
+/** Long keys with a common start, of which most occur once or twice, and a few thousands of times. */
+export function* visitsTable(random: Random, rows: number): Iterable<string> {
+  yield "page,visitor,seconds";
+  for (let row = 0; row < rows; row++) {
+    const page = (Math.imul(Math.floor(rows * random() ** 2), 0x9e3779b1) >>> 0).toString(16).padStart(8, "0");
+    const visitor = Math.floor((rows / 8) * random());
+    yield `https://shop.example/catalogue/items/${page.repeat(3)}?ref=newsletter,user${visitor},${Math.floor(600 * random())}`;
+  }
+}
