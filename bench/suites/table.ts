@@ -95,7 +95,13 @@ function contenders(file: string, as: string, ...output: string[]): Contender[] 
   return [
     { name: "Tutti", command: tutti("run", program, file, as, ...output), ...reported },
     { name: "Tutti, one rank", command: tutti("run", "-n", 1, program, file, as, ...output), ...reported },
-    { name: "DuckDB", command: python("table_duckdb.py", file, ...output), needs: ["python:duckdb"], ...reported },
+    {
+      name: "DuckDB",
+      command: python("table_duckdb.py", file, ...output),
+      needs: ["python:duckdb"],
+      ...reported,
+      slow: file.includes("columns"),
+    },
   ];
 }
 

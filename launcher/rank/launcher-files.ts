@@ -22,11 +22,11 @@ function remoteInput(ask: Ask, handle: number, size: number): InputFile {
   let ahead = 0;
 
   // Reading ahead grows while reading is sequential, so that a look at the header fetches one block.
-  const fetchFrom = (block: number): Promise<Uint8Array> => {
+  const fetchFrom = (block: number, until: number): Promise<Uint8Array> => {
     if (block !== lastBlock) ahead = block === lastBlock + 1 ? Math.min(2 * ahead + 1, WINDOW_BLOCKS) : 0;
     lastBlock = block;
     for (const held of blocks.keys()) if (held < block || held > block + ahead) blocks.delete(held);
-    for (let next = block; next <= block + ahead && next * BLOCK_BYTES < size; next++) {
+    for (let next = block; next <= block + ahead && next * BLOCK_BYTES < Math.min(size, until); next++) {
       if (blocks.has(next)) continue;
       blocks.set(next, unattended(ask({ call: "read", handle, position: next * BLOCK_BYTES, length: BLOCK_BYTES })));
     }
@@ -47,12 +47,15 @@ function remoteInput(ask: Ask, handle: number, size: number): InputFile {
 
   return {
     size,
-    async read(into: Uint8Array, position: number, exact?: boolean): Promise<number> {
-      if (exact) return readExactly(into, position);
+    async read(into: Uint8Array, position: number, until: number = size): Promise<number> {
+      if (position >= until) return readExactly(into, position);
       let filled = 0;
       while (filled < into.length && position + filled < size) {
         const offset = (position + filled) % BLOCK_BYTES;
-        const block = await fetchFrom(Math.floor((position + filled) / BLOCK_BYTES));
+        const block = await fetchFrom(
+          Math.floor((position + filled) / BLOCK_BYTES),
+          Math.max(until, position + into.length),
+        );
         const piece = block.subarray(offset, offset + into.length - filled);
         if (piece.length === 0) break;
         into.set(piece, filled);

@@ -1,6 +1,7 @@
 import type { Communicator } from "../comm/index.ts";
 import { InputError } from "../control/errors.ts";
 import { withDuplicate } from "../parallel/index.ts";
+import { onFirstRank } from "../table/agree.ts";
 import {
   type ColumnRequest,
   cellAt,
@@ -11,7 +12,6 @@ import {
   type OpenOptions,
   type ReadSummary,
   type Table,
-  together,
   type ValueType,
 } from "../table/index.ts";
 import { continueDataset, type NewRows } from "./dataset/append.ts";
@@ -127,8 +127,7 @@ export function capture(
     let added: Awaited<ReturnType<typeof readRows>> | undefined;
     // Each further round means that another writer has committed. The source is read only once.
     for (let names: string | undefined; ; ) {
-      const found = await together(comm, () => (comm.rank === 0 ? inspectTarget(files, path, options) : undefined));
-      const previous = await comm.broadcast(found);
+      const previous = await onFirstRank(comm, () => inspectTarget(files, path, options));
       const earlier = append && previous ? await openDatasetFile(comm, path, { files }) : undefined;
       try {
         table ??= await openSource(comm, source, {

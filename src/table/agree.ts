@@ -31,6 +31,11 @@ export async function together<Result>(comm: Communicator, work: () => Promise<R
   return result as Result;
 }
 
+/** Collective. Runs `work` on rank 0 alone, and gives every rank its result or its refusal. */
+export async function onFirstRank<Result>(comm: Communicator, work: () => Promise<Result> | Result): Promise<Result> {
+  return comm.broadcast(await together(comm, () => (comm.rank === 0 ? work() : undefined))) as Promise<Result>;
+}
+
 const TURN_MS = 50;
 
 /** A loop over settled promises starves timers and sockets. The result lets them run, when it is time. */

@@ -16,8 +16,11 @@ export interface FileStatus {
 
 export interface InputFile {
   readonly size: number;
-  /** Fills `into`, short only at the end of the file, and returns the number of bytes. `exact` forbids reading ahead. */
-  read(into: Uint8Array, position: number, exact?: boolean): Promise<number> | number;
+  /**
+   * Fills `into`, short only at the end of the file, and returns the number of bytes. A remote file reads ahead, though
+   * not past the position `until`: 0 asks for just these bytes.
+   */
+  read(into: Uint8Array, position: number, until?: number): Promise<number> | number;
   close(): Promise<void> | void;
 }
 

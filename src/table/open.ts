@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import type { Communicator } from "../comm/index.ts";
 import { InputError } from "../control/errors.ts";
 import { withDuplicate } from "../parallel/index.ts";
-import { together } from "./agree.ts";
+import { onFirstRank, together } from "./agree.ts";
 import type { ColumnRequest, Feeder } from "./feeder.ts";
 import { looksLikeBed, openBed } from "./feeders/bed.ts";
 import { openDelimited } from "./feeders/delimited.ts";
@@ -10,7 +10,7 @@ import { type Files, fileError, type InputFile, localFiles } from "./files.ts";
 import { readShard } from "./read.ts";
 import { Selector } from "./select.ts";
 import { Spool } from "./spool.ts";
-import { bytesAt, headOf, openSource } from "./text/source.ts";
+import { bytesAt, headOf, openText } from "./text/source.ts";
 import {
   type ColumnsFor,
   DATASET_MAGIC,
@@ -127,7 +127,7 @@ async function openFeeder(
     const { openParquet } = await import("./feeders/parquet/index.ts");
     return { format: "parquet", feeder: await openParquet(file, name, options.preview ?? false) };
   }
-  const source = await openSource(file, name, options.encoding);
+  const source = await openText(comm, file, name, options.encoding);
   const format = stated ?? formatFromContent((await headOf(source, 32_768)).toString("latin1"));
   switch (format) {
     case "arff":
@@ -184,9 +184,7 @@ export async function openTable(
   const name = options.name ?? (source === STANDARD_INPUT ? "standard input" : source);
   return withDuplicate(comm, async (own) => {
     const { files = localFiles, openDataset } = options;
-    const kind = await own.broadcast(
-      await together(own, () => (own.rank === 0 ? kindOf(source, name, files) : undefined)),
-    );
+    const kind = await onFirstRank(own, () => kindOf(source, name, files));
     if (kind === "dataset") {
       if (!openDataset) throw new InputError(`${name} is a captured dataset; open it through tutti/table`);
       return tableOf(comm, await openDataset(own, source, options), options);

@@ -16,11 +16,11 @@ export interface DatasetOptions {
 
 export async function readHeader(input: InputFile): Promise<Buffer> {
   const header = Buffer.alloc(HEADER_BYTES);
-  return header.subarray(0, await input.read(header, 0, true));
+  return header.subarray(0, await input.read(header, 0, 0));
 }
 
 async function fill(input: InputFile, into: Uint8Array, position: number, checksum: number): Promise<boolean> {
-  return (await input.read(into, position, true)) === into.length && crc32(into) === checksum;
+  return (await input.read(into, position, 0)) === into.length && crc32(into) === checksum;
 }
 
 /** One committed state of a dataset. */
@@ -75,13 +75,13 @@ function lasting(first: InputFile, open: () => Promise<InputFile>): InputFile {
   let current = Promise.resolve(first);
   return {
     size: first.size,
-    async read(into: Uint8Array, position: number, exact?: boolean): Promise<number> {
+    async read(into: Uint8Array, position: number, until?: number): Promise<number> {
       const used = current;
       try {
-        return await (await used).read(into, position, exact);
+        return await (await used).read(into, position, until);
       } catch {
         if (current === used) current = open();
-        return (await current).read(into, position, exact);
+        return (await current).read(into, position, until);
       }
     },
     close: () =>

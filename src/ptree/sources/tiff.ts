@@ -38,7 +38,7 @@ async function decoding<Result>(name: string, work: () => Promise<Result>): Prom
 async function openTiff(file: InputFile): Promise<GeoTIFF> {
   const fetchSlice = async ({ offset, length }: { offset: number; length: number }): Promise<ArrayBuffer> => {
     const bytes = new Uint8Array(Math.max(0, Math.min(length, file.size - offset)));
-    await file.read(bytes, offset, true);
+    await file.read(bytes, offset, 0);
     return bytes.buffer;
   };
   const source = { fetch: (slices: { offset: number; length: number }[]) => Promise.all(slices.map(fetchSlice)) };

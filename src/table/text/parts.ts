@@ -60,7 +60,7 @@ export class TextRows {
     const share = blockRange(comm, Math.max(0, (layout.end ?? source.size) - layout.start));
     const from = layout.start + share.start;
     const limit = comm.rank === comm.size - 1 ? (layout.end ?? Infinity) : layout.start + share.end;
-    const scanner = new Scanner(part.space, source, layout);
+    const scanner = new Scanner(part.space, source, layout, limit);
     let index = new LineIndex();
 
     async function* scan(known: number | undefined): AsyncGenerator<Batch, Report> {
@@ -69,7 +69,7 @@ export class TextRows {
       try {
         await (known === undefined ? scanner.seekRowNear(from) : scanner.seek(known));
         start = scanner.position;
-        for (let block = await scanner.next(limit); block; block = await scanner.next(limit)) {
+        for (let block = await scanner.next(); block; block = await scanner.next()) {
           index.add(block);
           part.progress(Math.min(1, (scanner.position - from) / (share.end - share.start || 1)));
           for (const batch of convert(block)) yield batch;

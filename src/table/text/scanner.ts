@@ -67,6 +67,8 @@ export class Scanner {
     private readonly space: ReadSpace,
     private readonly source: TextSource,
     private readonly layout: Layout,
+    /** The rows that start before this position are the scanner's. */
+    private readonly limit: number,
   ) {
     [this.window, this.ends, this.text, this.rowLines] = Array.from({ length: 4 }, () => new Region(space));
     this.resize(Math.min(Math.max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * layout.width), MAX_BLOCK_CELLS));
@@ -75,7 +77,7 @@ export class Scanner {
 
   async seek(position: number): Promise<void> {
     await this.close();
-    this.reader = position === Infinity ? undefined : this.source.from(position);
+    this.reader = position === Infinity ? undefined : this.source.from(position, this.limit);
     this.position = position;
     this.line = 0;
     this.from = this.to = this.window.address;
@@ -101,8 +103,9 @@ export class Scanner {
     }
   }
 
-  /** The next rows that start before `limit`, or `undefined` if there are none. Throws a Fault. */
-  async next(limit: number): Promise<Block | undefined> {
+  /** The next rows, or `undefined` if there are none. Throws a Fault. */
+  async next(): Promise<Block | undefined> {
+    const { limit } = this;
     while (this.position < limit) {
       const { from } = this;
       const reach = Math.min(this.to, from + (limit - this.position));

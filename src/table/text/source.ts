@@ -1,4 +1,6 @@
+import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
+import { onFirstRank } from "../agree.ts";
 import type { InputFile } from "../files.ts";
 import { canonicalEncoding, encodingOf, UTF8 } from "./encoding.ts";
 
@@ -15,7 +17,8 @@ export interface TextSource {
   readonly size: number;
   readonly encoding: string;
   readonly compressed: boolean;
-  from(position: number): ByteReader;
+  /** `until` is about where the reading will end, if it is to go on for long. */
+  from(position: number, until?: number): ByteReader;
 }
 
 type Chunks = AsyncIterable<Uint8Array>;
@@ -32,9 +35,9 @@ const UNSUPPORTED = [
   ["425a68393141", "compressed with bzip2; unpack it into a pipe, and name - as the file"],
 ];
 
-export async function bytesAt(file: InputFile, position: number, length: number): Promise<Buffer> {
+export async function bytesAt(file: InputFile, position: number, length: number, until: number = 0): Promise<Buffer> {
   const bytes = Buffer.allocUnsafeSlow(Math.max(0, Math.min(length, file.size - position)));
-  return bytes.subarray(0, await file.read(bytes, position));
+  return bytes.subarray(0, await file.read(bytes, position, until));
 }
 
 export async function headOf(source: Pick<TextSource, "from">, length: number): Promise<Buffer> {
@@ -49,7 +52,7 @@ export async function headOf(source: Pick<TextSource, "from">, length: number): 
 
 async function* stored(file: InputFile): Chunks {
   for (let position = 0; position < file.size; position += CHUNK_BYTES)
-    yield await bytesAt(file, position, CHUNK_BYTES);
+    yield await bytesAt(file, position, CHUNK_BYTES, file.size);
 }
 
 function damaged(name: string, error: unknown): unknown {
@@ -113,11 +116,12 @@ function streamReader(chunks: Chunks, position: number): ByteReader {
   };
 }
 
-function fileReader(file: InputFile, position: number): ByteReader {
+function fileReader(file: InputFile, position: number, until: number): ByteReader {
   let at = position;
   return {
     async read(into: Uint8Array): Promise<number> {
-      const count = at < file.size ? await file.read(into.subarray(0, Math.min(into.length, file.size - at)), at) : 0;
+      const count =
+        at < file.size ? await file.read(into.subarray(0, Math.min(into.length, file.size - at)), at, until) : 0;
       at += count;
       return count;
     },
@@ -141,11 +145,16 @@ async function sampleGzip(file: InputFile, name: string): Promise<{ sample: Buff
   }
 }
 
-export async function openSource(
-  file: InputFile,
-  name: string,
-  statedEncoding: string | undefined,
-): Promise<TextSource> {
+interface Survey {
+  /** In bytes of UTF-8, about. */
+  readonly size: number;
+  readonly encoding: string;
+  readonly compressed: boolean;
+  /** The length of a UTF-8 byte-order mark. */
+  readonly mark: number;
+}
+
+async function surveyFile(file: InputFile, name: string, statedEncoding: string | undefined): Promise<Survey> {
   const start = await bytesAt(file, 0, SAMPLE_BYTES);
   const magic = start.toString("hex", 0, 6);
   const unsupported = UNSUPPORTED.find(([signature]) => magic.startsWith(signature));
@@ -154,14 +163,22 @@ export async function openSource(
   const compressed = magic.startsWith("1f8b");
   const { sample, size } = compressed ? await sampleGzip(file, name) : { sample: start, size: file.size };
   const encoding = canonicalEncoding(statedEncoding ?? (await encodingOf(sample, name)), name);
-  const bytes = (): Chunks => (compressed ? inflated(file, name) : stored(file));
-  const about = { name, encoding, compressed };
-  if (encoding !== UTF8) {
-    const from = (position: number): ByteReader => streamReader(transcoded(bytes(), encoding), position);
-    return { ...about, size: encoding.startsWith("UTF-16") ? Math.ceil(size / 2) : size, from };
-  }
-  const mark = sample.toString("hex", 0, 3) === "efbbbf" ? 3 : 0;
-  const from = (position: number): ByteReader =>
-    compressed ? streamReader(bytes(), mark + position) : fileReader(file, mark + position);
-  return { ...about, size: size - mark, from };
+  const mark = encoding === UTF8 && sample.toString("hex", 0, 3) === "efbbbf" ? 3 : 0;
+  return { size: encoding.startsWith("UTF-16") ? Math.ceil(size / 2) : size - mark, encoding, compressed, mark };
+}
+
+/** Collective. */
+export async function openText(
+  comm: Communicator,
+  file: InputFile,
+  name: string,
+  statedEncoding?: string,
+): Promise<TextSource> {
+  const { mark, ...about } = await onFirstRank(comm, () => surveyFile(file, name, statedEncoding));
+  const bytes = (): Chunks => (about.compressed ? inflated(file, name) : stored(file));
+  const from = (position: number, until: number = 0): ByteReader => {
+    if (about.encoding !== UTF8) return streamReader(transcoded(bytes(), about.encoding), position);
+    return about.compressed ? streamReader(bytes(), mark + position) : fileReader(file, mark + position, until);
+  };
+  return { ...about, name, from };
 }
