@@ -15,14 +15,6 @@ export interface Dictionary<T extends Key> {
   codes: Uint32Array;
 }
 
-export interface DictionaryOptions {
-  /**
-   * "sorted", the default, never depends on how values are spread over ranks. "first-seen" counts through rank 0's
-   * values, then rank 1's. It is faster, and as stable if ranks hold consecutive parts of one input.
-   */
-  order?: "sorted" | "first-seen";
-}
-
 function encode<T extends Key>(values: ArrayLike<T>, known: Map<T, number>): Uint32Array {
   const codes = new Uint32Array(values.length);
   for (let i = 0; i < values.length; i++) {
@@ -34,12 +26,6 @@ function encode<T extends Key>(values: ArrayLike<T>, known: Map<T, number>): Uin
     codes[i] = code;
   }
   return codes;
-}
-
-async function inFirstSeenOrder<T extends Key>(comm: Communicator, distinct: T[]): Promise<Dictionary<T>> {
-  const known = new Map<T, number>();
-  const codes = (await comm.allgather(distinct)).map((values) => encode(values, known));
-  return { values: [...known.keys()], codes: codes[comm.rank] };
 }
 
 async function inSortedOrder<T extends Key>(comm: Communicator, distinct: T[]): Promise<Dictionary<T>> {
@@ -57,16 +43,12 @@ async function inSortedOrder<T extends Key>(comm: Communicator, distinct: T[]): 
   return { values, codes };
 }
 
-/** Gives each distinct value of all ranks a code from 0 up. Values are of one type, and may repeat. */
-export function sharedDictionary<T extends Key>(
-  comm: Communicator,
-  values: ArrayLike<T>,
-  { order = "sorted" }: DictionaryOptions = {},
-): Promise<Dictionary<T>> {
+/** Gives each distinct value of all ranks a code from 0 up, in ascending order. Values are of one type, and may repeat. */
+export function sharedDictionary<T extends Key>(comm: Communicator, values: ArrayLike<T>): Promise<Dictionary<T>> {
   return withDuplicate(comm, async (comm) => {
     const known = new Map<T, number>();
     const codes = encode(values, known);
-    const shared = await (order === "sorted" ? inSortedOrder : inFirstSeenOrder)(comm, [...known.keys()]);
+    const shared = await inSortedOrder(comm, [...known.keys()]);
     for (let i = 0; i < codes.length; i++) codes[i] = shared.codes[codes[i]];
     return { values: shared.values, codes };
   });

@@ -8,7 +8,7 @@ export {
   type TypedColumn,
   takeRows,
 } from "./columns.ts";
-export { type Dictionary, type DictionaryOptions, sharedDictionary, sharedTexts } from "./dictionary.ts";
+export { type Dictionary, sharedDictionary, sharedTexts } from "./dictionary.ts";
 export { compareKeys, type Key } from "./keys.ts";
 export { type MapOptions, map, TaskError } from "./map.ts";
 export { reduceByKey } from "./reduce-by-key.ts";

@@ -17,10 +17,7 @@ export const concatenateByKey = each((comm, entries) => parallel.reduceByKey(com
 export const sharedTexts = each((comm, texts) => parallel.sharedTexts(comm, texts));
 // Both at once, which only works if their messages are kept apart.
 export const dictionaries = each((comm, values) =>
-  Promise.all([
-    parallel.sharedDictionary(comm, values),
-    parallel.sharedDictionary(comm, values, { order: "first-seen" }),
-  ]),
+  Promise.all([parallel.sharedDictionary(comm, values), parallel.sharedDictionary(comm, values.slice(0, 1))]),
 );
 
 export function squares(comm, { count, options }) {

@@ -141,12 +141,12 @@ describe.each([1, 2, 5])("on %i ranks", (size) => {
       ...trialsOf(fc.array(word)),
       ...trialsOf(fc.array(fc.nat(20))),
     ])) {
-      const seen = [...new Set(joined(parts))];
-      const coded = (values, rank) => ({
-        values,
-        codes: Uint32Array.from(parts[rank], (value) => values.indexOf(value)),
-      });
-      expect(results).toEqual(everyRank((rank) => [coded(seen.toSorted(ascending), rank), coded(seen, rank)]));
+      const coded = (given, rank) => {
+        const values = [...new Set(joined(given))].sort(ascending);
+        return { values, codes: Uint32Array.from(given[rank], (value) => values.indexOf(value)) };
+      };
+      const firsts = parts.map((part) => part.slice(0, 1));
+      expect(results).toEqual(everyRank((rank) => [coded(parts, rank), coded(firsts, rank)]));
     }
   });
 

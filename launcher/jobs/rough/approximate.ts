@@ -1,9 +1,9 @@
 import { approximate, equivalenceClasses, MEMBERSHIP_COLUMNS, type Spoiler } from "../../../src/jobs/rough/index.ts";
 import { APPROXIMATIONS } from "../../../src/jobs/rough/memberships.ts";
-import { writeTable } from "../../../src/table/index.ts";
+import { counted, writeTable } from "../../../src/table/index.ts";
 import { textTable } from "../../text-table.ts";
 import { defineJob, inputOptions, outputOptions } from "../job.ts";
-import { braced, counted, describeInput, domainOption, figure, readInput, SOLO_BYTES, tableOptions } from "./input.ts";
+import { braced, describeInput, domainOption, figure, readInput, SOLO_BYTES, tableOptions } from "./input.ts";
 
 const SPOILERS_SHOWN = 5;
 const HEADER = ["Class", "Objects", "Certain lower", "Certain upper", "Possible lower", "Possible upper"];

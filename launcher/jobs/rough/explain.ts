@@ -1,8 +1,8 @@
 import { BLOCKER_COLUMNS, type Blocker, explain, type RowReport } from "../../../src/jobs/rough/index.ts";
-import { writeTable } from "../../../src/table/index.ts";
+import { counted, writeTable } from "../../../src/table/index.ts";
 import { textTable } from "../../text-table.ts";
 import { defineJob, inputOptions, outputOptions } from "../job.ts";
-import { counted, describeInput, domainOption, readInput, SOLO_BYTES, shortened, tableOptions } from "./input.ts";
+import { describeInput, domainOption, readInput, SOLO_BYTES, shortened, tableOptions } from "./input.ts";
 
 function verdict({ row, decision, certainLower, possibleLower, certainPositive, blockerCount }: RowReport): string {
   const others = `${counted(blockerCount, "row")} that cannot be told from it`;

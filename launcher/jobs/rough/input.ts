@@ -2,8 +2,7 @@
 import type { Communicator } from "../../../src/comm/index.ts";
 import { type DecisionTable, readDecisionTable } from "../../../src/jobs/rough/decision-table.ts";
 import { type DiscretizedTable, discretize, parseBinning } from "../../../src/jobs/rough/discretize.ts";
-import { describeRead, openTable, type ReadSummary } from "../../../src/table/index.ts";
-import { counted } from "../../../src/table/values/format.ts";
+import { counted, describeRead, openTable, type ReadSummary } from "../../../src/table/index.ts";
 import type { Options, OptionValues } from "../../options.ts";
 import { fileArgument, type JobContext } from "../job.ts";
 
@@ -60,8 +59,6 @@ export async function readInput(
   context.progress("comparing rows", 0);
   return { table, input };
 }
-
-export { counted };
 
 /** With its thousands grouped. */
 export function figure(count: number): string {

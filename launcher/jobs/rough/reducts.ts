@@ -1,7 +1,7 @@
 import { reducts } from "../../../src/jobs/rough/index.ts";
-import { type OutputBatch, writeTable } from "../../../src/table/index.ts";
+import { counted, type OutputBatch, writeTable } from "../../../src/table/index.ts";
 import { defineJob, inputOptions, outputOptions } from "../job.ts";
-import { braced, counted, describeInput, figure, readInput, shortened, tableOptions } from "./input.ts";
+import { braced, describeInput, figure, readInput, shortened, tableOptions } from "./input.ts";
 
 function batchOf(found: readonly (readonly string[])[]): OutputBatch {
   const offsets = new Uint32Array(found.length + 1);

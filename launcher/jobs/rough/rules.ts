@@ -1,8 +1,8 @@
 import { type Rule, rules } from "../../../src/jobs/rough/index.ts";
-import { type OutputBatch, writeTable } from "../../../src/table/index.ts";
+import { counted, type OutputBatch, writeTable } from "../../../src/table/index.ts";
 import { textTable } from "../../text-table.ts";
 import { defineJob, inputOptions, outputOptions } from "../job.ts";
-import { counted, describeInput, figure, readInput, shortened, tableOptions } from "./input.ts";
+import { describeInput, figure, readInput, shortened, tableOptions } from "./input.ts";
 
 const COLUMNS = ["kind", "conditions", "decision", "support"];
 

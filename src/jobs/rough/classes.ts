@@ -2,7 +2,8 @@ import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
 import { concatenated, consecutive, takeRows, withDuplicate } from "../../parallel/index.ts";
 import type { DecisionTable } from "./decision-table.ts";
-import { DistinctRows, Groups } from "./distinct-rows.ts";
+import { DistinctRows } from "./distinct-rows.ts";
+import { Groups } from "./lists.ts";
 import { TupleSet } from "./tuple-set.ts";
 
 export const DEFAULT_LIMIT = 10_000;

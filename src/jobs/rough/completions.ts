@@ -1,8 +1,8 @@
 import type { Communicator } from "../../comm/index.ts";
+import { bitIn, DecisionSets } from "./decision-sets.ts";
 import { domainOf } from "./decision-table.ts";
 import type { DistinctRows } from "./distinct-rows.ts";
 import { writeCode } from "./layout.ts";
-import { bitIn, DecisionSets } from "./search.ts";
 import { TupleSet } from "./tuple-set.ts";
 
 /** What holds for a tuple however its gaps are filled, because complete rows leave it no other way. */

@@ -4,7 +4,8 @@ import { withDuplicate } from "../../parallel/index.ts";
 import { codesFor, formatValue, type NumberColumn } from "../../table/index.ts";
 import { type ClassCounts, equalFrequency, equalWidth, minimumDescription } from "./cuts.ts";
 import { type Attribute, classLabels, type DecisionTable } from "./decision-table.ts";
-import { DistinctRows, Groups } from "./distinct-rows.ts";
+import { DistinctRows } from "./distinct-rows.ts";
+import { Groups } from "./lists.ts";
 import { inTurns } from "./turns.ts";
 
 const MAX_BINS = 10_000;

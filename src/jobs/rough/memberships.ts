@@ -2,9 +2,10 @@ import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
 import { blockRange, concatenated, indicesWhere } from "../../parallel/index.ts";
 import { type Forced, findForced } from "./completions.ts";
+import { bitIn, type DecisionSets, isCertain } from "./decision-sets.ts";
 import { classLabels, type DecisionTable, fillConstants } from "./decision-table.ts";
 import { DistinctRows } from "./distinct-rows.ts";
-import { bitIn, type DecisionSets, isCertain, Search } from "./search.ts";
+import { Search } from "./search.ts";
 
 export const APPROXIMATIONS = ["certainLower", "certainUpper", "possibleLower", "possibleUpper"] as const;
 export type Approximation = (typeof APPROXIMATIONS)[number];

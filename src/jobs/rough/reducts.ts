@@ -1,12 +1,15 @@
 // A set of attributes keeps the certain positive region unless the search finds a conflict: a row of the region, and a row
 // that only other attributes tell from it. Such pairs are all that is ever seen of the quadratic discernibility matrix.
+
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
 import { indicesWhere, withDuplicate } from "../../parallel/index.ts";
 import { compareLists, DEFAULT_LIMIT } from "./classes.ts";
+import { isCertain } from "./decision-sets.ts";
 import { classLabels, type DecisionTable } from "./decision-table.ts";
-import { DistinctRows, spaced } from "./distinct-rows.ts";
-import { isCertain, MAX_CONFLICTS, Search } from "./search.ts";
+import { DistinctRows } from "./distinct-rows.ts";
+import { spaced } from "./lists.ts";
+import { MAX_CONFLICTS, Search } from "./search.ts";
 import { Transversals } from "./transversals.ts";
 import { inTurns } from "./turns.ts";
 

@@ -1,5 +1,6 @@
 import { complement, type Operand } from "../../ptree/bitmaps.ts";
-import { Subset, type ValueIndex } from "./value-index.ts";
+import { Subset } from "./subset.ts";
+import type { ValueIndex } from "./value-index.ts";
 
 /** The next condition is chosen on so many tuples of the class, and so many against it. A byte counts them. */
 const SAMPLE = 255;

@@ -48,7 +48,7 @@ export interface Dimension {
   readonly prefer: Preference;
 }
 
-export function signOf(prefer: Preference): number {
+function signOf(prefer: Preference): number {
   if (!PREFERENCES.includes(prefer)) throw new TypeError(`prefer must be "min" or "max", not ${String(prefer)}`);
   return prefer === "min" ? 1 : -1;
 }

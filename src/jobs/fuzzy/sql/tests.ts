@@ -55,7 +55,7 @@ export function usesOf(test: Test): Use[] {
   return [...new Set(atomsOf(test).flatMap((atom) => (atom.type === "pair" ? [atom.use, atom.other] : atom.use)))];
 }
 
-export function conjunctsOf(test: Test): Test[] {
+function conjunctsOf(test: Test): Test[] {
   return test.type === "and" ? test.operands.flatMap(conjunctsOf) : [test];
 }
 
