@@ -1,7 +1,9 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import {
   absent,
   type Bench,
+  CACHE,
+  type Contender,
   compiledPeer,
   dataFile,
   figure,
@@ -9,6 +11,7 @@ import {
   mpirun,
   python,
   ROOT,
+  runCommand,
   tutti,
 } from "../frame/index.ts";
 
@@ -31,6 +34,34 @@ async function dispatch(bench: Bench): Promise<void> {
   bench.table(DISPATCH_TITLE, ["", "Milliseconds"], [["Call, one allreduce, results", figure(median(times))]]);
 }
 
+async function tinyJobs(): Promise<Contender[]> {
+  const file = await dataFile("startup/rows.csv", function* () {
+    yield "start,end,size,kind";
+    for (let row = 0; row < 100; row++) yield `${row * 10},${row * 10 + 25},${row % 5},${"aab"[row % 3]}`;
+  });
+  const [dataset, output] = ["startup.ptree", "startup-output.csv"].map((name) => join(CACHE, name));
+  const capture = ["capture", file, dataset, "--replace"];
+  await runCommand(tutti(...capture));
+  const commands: Record<string, string[]> = {
+    intervals: ["intervals", file],
+    "intervals --output": ["intervals", file, "--output", output],
+    "intervals -n 2": ["intervals", file, "-n", "2"],
+    tkd: ["tkd", file, "--min", "start", "--max", "size"],
+    "rough approximate": ["rough", "approximate", file],
+    "rough explain": ["rough", "explain", file, "--row", "3"],
+    "rough reducts": ["rough", "reducts", file],
+    "rough rules": ["rough", "rules", file],
+    preview: ["preview", file],
+    capture,
+    describe: ["describe", dataset],
+    export: ["export", dataset, output],
+    count: ["count", dataset, "size = 3"],
+    classify: ["classify", file, file, "--label", "kind"],
+    "fuzzy query": ["fuzzy", "query", dirname(file), "SELECT * FROM rows WHERE size = 3"],
+  };
+  return [node, ...Object.entries(commands).map(([name, words]) => ({ name, command: tutti(...words) }))];
+}
+
 export default async function startup(bench: Bench): Promise<void> {
   await bench.compare("Start two ranks, one barrier, exit", async () => {
     const inC = mpirun(2, absent(["mpicc"]).length > 0 ? "" : await compiledPeer("barrier"));
@@ -44,15 +75,6 @@ export default async function startup(bench: Bench): Promise<void> {
       node,
     ];
   });
-  await bench.compare("A data job on 100 rows", async () => {
-    const file = await dataFile("startup-100.bed", function* () {
-      for (let row = 0; row < 100; row++) yield `chr1\t${row * 10}\t${row * 10 + 25}`;
-    });
-    return [
-      { name: "Tutti", command: tutti("intervals", file) },
-      { name: "Tutti, two ranks", command: tutti("intervals", file, "-n", 2) },
-      node,
-    ];
-  });
+  await bench.compare("Each data command on 100 rows", tinyJobs);
   if (bench.wants(DISPATCH_TITLE)) await dispatch(bench);
 }
