@@ -24,23 +24,29 @@ export interface Uplink {
   send(message: FromAgent): void;
   /** Where rank 0 reads from: a descriptor, or a pipe that `stdin` messages fill. */
   readonly stdin: number | "pipe" | undefined;
-  /** The descriptor that leads to a launcher in another process. */
+  /**
+   * For an agent that is a process of its own: the descriptor that leads to the launcher. The ranks are then in the
+   * agent's process group, which is killed when the agent exits. Inside the launcher, each rank leads a group.
+   */
   readonly descriptor?: number;
-  /** Called once, when no rank is left and the host is clear. */
-  onCleared(): void;
+  /** Called once, when no rank is left. */
+  onStopped(): void;
 }
 
-/** Starts, watches and ends the ranks of one host. That of the launcher's own host runs inside the launcher. */
+/** Starts, watches and ends the ranks of one host. */
 export class Agent {
   readonly #uplink: Uplink;
   readonly #ranks = new Map<number, RankProcess>();
+  readonly #isInLauncher: boolean;
   #watchdog: Watchdog | undefined;
   #launcherWantsOutput = true;
   #congested = false;
   #stopping = false;
+  #succeeded = false;
 
   constructor(uplink: Uplink) {
     this.#uplink = uplink;
+    this.#isInLauncher = uplink.descriptor === undefined;
   }
 
   obey(message: ToAgent): void {
@@ -92,7 +98,14 @@ export class Agent {
     const task = locateTask(start);
     for (const rank of start.ranks) {
       const stdin = (rank === 0 && start.stdin ? this.#uplink.stdin : undefined) ?? "ignore";
-      const setting = { rank, task, env: { ...env, TUTTI_RANK: String(rank) }, cwd, stdin } as const;
+      const setting = {
+        rank,
+        task,
+        env: { ...env, TUTTI_RANK: String(rank) },
+        cwd,
+        stdin,
+        leadsGroup: this.#isInLauncher,
+      } as const;
       this.#ranks.set(rank, new RankProcess(setting, this.#uplink.send, this.#updateWatchdog));
       // Starting many ranks on few cores takes seconds, and heartbeats must go on meanwhile.
       await new Promise(setImmediate);
@@ -105,8 +118,11 @@ export class Agent {
     for (const [rank, child] of this.#ranks) child.assign({ rank, hosts, network, task, remote, lateEnv, recording });
   }
 
-  readonly #updateWatchdog = (): void =>
-    this.#watchdog?.watchGroups([...this.#ranks.values()].flatMap(({ group }) => group ?? []));
+  /** The number of a group that has ended may be given to a stranger. */
+  readonly #updateWatchdog = (): void => {
+    const groups = this.#isInLauncher ? [...this.#ranks.values()].flatMap(({ group }) => group ?? []) : [process.pid];
+    this.#watchdog?.update(groups, this.#succeeded);
+  };
 
   #signalRanks(signal: NodeJS.Signals): void {
     for (const rank of this.#ranks.values()) rank.signal(signal);
@@ -119,7 +135,9 @@ export class Agent {
     const grace = setTimeout(() => this.#signalRanks("SIGKILL"), GRACE_MS);
     await Promise.all([...this.#ranks.values()].map((rank) => rank.ended));
     clearTimeout(grace);
-    await this.#watchdog?.clear(signal === undefined);
-    this.#uplink.onCleared();
+    this.#succeeded = signal === undefined;
+    this.#updateWatchdog();
+    if (this.#isInLauncher) await this.#watchdog?.clear();
+    this.#uplink.onStopped();
   }
 }

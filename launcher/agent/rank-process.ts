@@ -21,6 +21,8 @@ export interface RankSetting {
   readonly env: NodeJS.ProcessEnv;
   readonly cwd: string;
   readonly stdin: "ignore" | "pipe" | number;
+  /** It starts a session and a process group, which ends with it. */
+  readonly leadsGroup: boolean;
 }
 
 function nodeArguments(task: Task): string[] {
@@ -31,26 +33,30 @@ function nodeArguments(task: Task): string[] {
   return [`--require=${runtimeFile("preload")}`, ...start, ...task.args];
 }
 
-/** One rank, with all that it says passed on to the launcher. It leads a process group, which ends with it. */
+/** One rank, with all that it says passed on to the launcher. */
 export class RankProcess {
   readonly ended: Promise<void>;
-  /** Absent once the group has ended. */
+  /** The group that it leads, until that has ended. */
   group: number | undefined;
   readonly #child: ChildProcess;
   readonly #orders: Writable;
   #assigned = false;
   #exited = false;
 
-  constructor({ rank, task, env, cwd, stdin }: RankSetting, send: (message: FromAgent) => void, onGone: () => void) {
+  constructor(
+    { rank, task, env, cwd, stdin, leadsGroup }: RankSetting,
+    send: (message: FromAgent) => void,
+    onGone: () => void,
+  ) {
     const child = spawn(process.execPath, nodeArguments(task), {
-      detached: true,
+      detached: leadsGroup,
       env,
       cwd,
       stdio: [stdin, "pipe", "pipe", "pipe", "pipe"],
     });
     child.on("error", (error) => send({ type: "cannotStart", error: reportError(error) }));
     this.#child = child;
-    this.group = child.pid;
+    this.group = leadsGroup ? child.pid : undefined;
     this.#orders = child.stdio[ORDERS_FD] as Writable;
     // A rank may end at any time, and `ended` says so better than a failed write does.
     for (const stream of child.stdio) stream?.on("error", () => {});

@@ -1,17 +1,17 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { uniqueWord } from "../../src/control/process.ts";
 
 // The shell waits for the end of its input, however that comes, and then clears the host. It costs a millisecond to
-// start, where another Node would cost thirty. Its arguments are a folder and a job. Its last line of input counts:
-// the process groups that are alive, or "success". Slurm and systemd signal every process of a job, this one too.
+// start, where another Node would cost thirty. Its arguments are a folder and a job. Its last line of input counts: how
+// the job stands, and the process groups to kill. Slurm and systemd signal every process of a job, this one too.
 const SCRIPT = `
 trap "" HUP INT TERM
-while read -r line; do state=$line; done
-if [ "$state" != success ]; then
-  for group in $state; do kill -s KILL -- "-$group"; done
+while read -r first rest; do outcome=$first groups=$rest; done
+for group in $groups; do kill -s KILL -- "-$group"; done
+if [ "$outcome" != success ]; then
   for found in $(grep -lxz "TUTTI_JOB=$2" /proc/[0-9]*/environ); do
     found=\${found#/proc/}
     kill -s KILL "\${found%/environ}"
@@ -61,16 +61,14 @@ export class Watchdog {
     }
   }
 
-  /** Replaces the list. The number of a group that has ended may be given to a stranger. */
-  watchGroups(groups: readonly number[]): void {
-    this.#input.write(`${groups.join(" ")}\n`);
+  /** Replaces the list of groups. Success spares the processes that ranks have detached on purpose. */
+  update(groups: readonly number[], success: boolean): void {
+    this.#input.write(`${success ? "success" : "failure"} ${groups.join(" ")}\n`);
   }
 
-  /** Success spares the processes that ranks have detached on purpose. */
-  async clear(success: boolean): Promise<void> {
-    this.#input.end(success ? "success\n" : "");
+  /** For a process that lives on. Otherwise its end does the same. */
+  async clear(): Promise<void> {
+    this.#input.end();
     await this.#done;
-    // In case somebody has killed the shell.
-    if (existsSync(this.folder)) rmSync(this.folder, { recursive: true, force: true });
   }
 }

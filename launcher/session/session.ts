@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { isInputError } from "../../src/control/error-report.ts";
 import { InputError } from "../../src/control/errors.ts";
@@ -8,7 +9,7 @@ import { refuseNestedLaunch } from "../../src/control/schedulers/detect.ts";
 import { openCluster, type PlacedHost } from "../hosts/cluster.ts";
 import { chosenNetwork } from "../network.ts";
 import { shipmentOf } from "../program/program.ts";
-import { type Connection, connectHere, connectTo } from "./connection.ts";
+import { type Connection, connectBeside, connectInside, connectRemote } from "./connection.ts";
 import { Interruption, JobError } from "./job-error.ts";
 import type { SessionOptions } from "./options.ts";
 import { Output } from "./output.ts";
@@ -100,12 +101,17 @@ export class Session {
     });
     const fail = (error: Error): void => this.referee.fail(error);
 
+    // An agent inside the launcher saves a start of Node, but has to give each rank a session of its own. Linux may
+    // schedule sessions as units, which slows ranks that share cores with each other or with ZeroMQ's threads.
+    const eachHasCore = placed.length === 1 && hosts.length <= availableParallelism();
+    const connectLocal = eachHasCore ? connectInside : connectBeside;
     const closings = placed.map(async (host) => {
       const { name, ranks, agent } = host;
       const hear = (message: FromAgent): void => this.#hear(host, message);
-      const connection = agent ? connectTo(agent, hear) : connectHere(stdin, hear);
+      const connection = agent ? connectRemote(agent, hear) : connectLocal(stdin, hear);
       this.#connections.set(name, connection);
-      connection.send({ ...common, ranks, hosts, remote: agent !== undefined, mirror: agent?.mirror });
+      const env = agent ? common.env : { ...process.env, ...common.env };
+      connection.send({ ...common, env, ranks, hosts, remote: agent !== undefined, mirror: agent?.mirror });
       if (agent && ranks[0] === 0 && stdin !== undefined) this.#stdin = new StdinFeed(stdin, connection, fail);
       const why = await connection.closed;
       const lost = `lost ${name}, which ran ${nameRanks(ranks)}: ${why}`;

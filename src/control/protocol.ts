@@ -8,6 +8,9 @@ import type { IdleReport } from "./supervisor.ts";
 export const ORDERS_FD = 3;
 export const REPORTS_FD = 4;
 
+/** Where a local agent's process finds the launcher's standard input, to hand it to rank 0. */
+export const LAUNCHER_STDIN_FD = 3;
+
 /** Set for a rank, and taken away before its program runs: its children have no channel. */
 export const HAS_CHANNEL = "TUTTI_CHANNEL";
 

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { describe, expect, test } from "vitest";
 import { JOIN, useJobs } from "./jobs.ts";
 
@@ -78,12 +79,15 @@ describe.concurrent("no failure:", () => {
 });
 
 describe.concurrent("no process or file outlives", () => {
+  // With more ranks than cores, the agent is a process of its own.
+  const crowd = availableParallelism() + 1;
   test.for([
-    ["SIGINT", 130],
-    ["SIGTERM", 143],
-    ["SIGKILL", null],
-  ] as const)("%s to the command", async ([signal, status]) => {
-    const job = start("-n 2", SPIN);
+    ["SIGINT", 130, 2],
+    ["SIGTERM", 143, 2],
+    ["SIGKILL", null, 2],
+    ["SIGKILL", null, crowd],
+  ] as const)("%s to the command (status %s, %i ranks)", async ([signal, status, ranks]) => {
+    const job = start(`-n ${ranks}`, SPIN);
     await job.sees(/up.*up/s);
     expect(job.leftovers().length).toBeGreaterThanOrEqual(7);
     job.child.kill(signal);

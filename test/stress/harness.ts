@@ -31,9 +31,8 @@ type Workload = keyof typeof WORKLOADS;
 
 const ROLES = {
   rank: /\/(?:preload|resident)\.cjs/,
-  agent: /^tutti-agent/,
+  agent: /^tutti-agent|\/agent\.cjs/,
   launcher: /^\S*node \S*tutti\.cjs/,
-  watchdog: /tutti-watchdog/,
 };
 type Role = keyof typeof ROLES;
 
@@ -53,8 +52,9 @@ function draw(random: Random, site: Site, workloads: readonly Workload[]): Plan 
   // Without a placement, a data command runs in its own process.
   const placement = pick(random, output ? [...site.placements, ""] : site.placements);
   const choices = [["launcher"]];
-  if (placement !== "") choices.push(["rank"], ["rank"], ["rank", "launcher"], pick(random, [[], ["watchdog"]]));
-  if (placement.includes("-H")) choices.push(["agent"], ["agent"], ["agent", "launcher"]);
+  if (placement !== "") choices.push(["rank"], ["rank"], ["rank", "launcher"], []);
+  // Given two cores, the agent of two ranks is part of the launcher.
+  if (placement !== "" && placement !== "-n 2") choices.push(["agent"], ["agent"], ["agent", "launcher"]);
   return {
     workload,
     placement,
@@ -125,8 +125,7 @@ async function runJob(site: Site, plan: Plan, random: Random, usualMs = 0) {
 type Outcome = Awaited<ReturnType<typeof runJob>>;
 
 function judge(plan: Plan, { status, stdout, stderr, result, struck }: Outcome, right: Outcome) {
-  const isHarmless = !struck || plan.victims.includes("watchdog");
-  if (status === 0 || isHarmless) {
+  if (status === 0 || !struck) {
     expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: right.stdout, stderr: "" });
     expect(result === right.result, "the result is right").toBe(true);
     return;
