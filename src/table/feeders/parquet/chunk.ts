@@ -1,167 +1,191 @@
 // Numbers and text in Parquet's two common encodings, straight into arrays. hyparquet reads the same pages into an
-// object for each cell, which takes five times as long; it keeps all other types and encodings.
+// object for each cell, which takes several times as long; it keeps all other types and encodings.
 import { isUtf8 } from "node:buffer";
-import type { ColumnMetaData, Compressors, SchemaElement } from "hyparquet";
+import type { ColumnMetaData, Compressors, PageHeader, SchemaElement } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
 import { decompressPage } from "hyparquet/src/datapage.js";
-import { readRleBitPackedHybrid } from "hyparquet/src/encoding.js";
-import { takeRows } from "../../../parallel/index.ts";
+import kernel from "../../../kernels/compiled/parquet.ts";
 import type { TextColumn } from "../../columns.ts";
+import { Workspace } from "../../workspace.ts";
 
 const ENCODINGS = ["PLAIN", "PLAIN_DICTIONARY", "RLE_DICTIONARY", "RLE", "BIT_PACKED"];
+/** As in src/kernels/assembly/parquet.ts. */
+const NUMBER_TYPES = ["INT32", "INT64", "FLOAT", "DOUBLE"];
+/** These keep a chunk within a workspace. */
+const MAX_BYTES = 2 ** 29;
+const MAX_ROWS = 2 ** 24;
 
 /** The stored bytes of one column of a row group, and the rows that are wanted of it. */
 export interface Chunk {
   readonly bytes: Uint8Array;
   readonly about: ColumnMetaData;
   readonly element: SchemaElement;
-  readonly compressors: Compressors | undefined;
   readonly from: number;
   readonly to: number;
 }
 
-/** Values in the plain encoding: a dictionary, or the cells of a page that are not null. */
-interface Run {
-  readonly view: DataView;
-  readonly count: number;
+/** A number is the stored one, divided by `unit` without a rest, and then times `times` over `over`. */
+export interface Scale {
+  readonly unit?: number;
+  readonly times?: number;
+  readonly over?: number;
 }
 
-interface Pages {
-  readonly runs: Run[];
-  /** For each row, its place from 1 among the values of all runs, or 0 for a gap. */
-  readonly picks: Uint32Array;
-  readonly values: number;
+/** Some bytes of the workspace. */
+interface Stretch {
+  readonly start: number;
+  readonly end: number;
 }
 
-interface Reader {
-  view: DataView;
-  offset: number;
+/** Makes entries of so many plain values. False if it cannot keep them. */
+type Lister = (values: Stretch, count: number, entries: number) => boolean;
+
+export function isCommon({ encodings, total_uncompressed_size: bytes, num_values: rows }: ColumnMetaData): boolean {
+  return bytes < MAX_BYTES && rows < MAX_ROWS && encodings.every((encoding) => ENCODINGS.includes(encoding));
 }
 
-function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+function demand(holds: unknown, part: string): void {
+  if (!holds) throw new Error(`a page has no valid ${part}`);
 }
 
-export function hasCommonEncodings({ encodings }: ColumnMetaData): boolean {
-  return encodings.every((encoding) => ENCODINGS.includes(encoding));
-}
+export class ChunkReader {
+  private readonly space = new Workspace(kernel);
+  private readonly gap = this.space.reserve(8);
 
-function countOnes(levels: Uint8Array): number {
-  if (!levels.includes(0)) return levels.length;
-  let count = 0;
-  for (let row = 0; row < levels.length; row++) count += levels[row] & 1;
-  return count;
-}
+  constructor(private readonly compressors: Compressors) {}
 
-/** Turns the indices at the start of `picks` into places, and moves them to the rows that are not null. */
-function spread(picks: Uint32Array, levels: Uint8Array, count: number, limit: number): void {
-  for (let row = picks.length - 1; row >= 0; row--) {
-    const place = levels[row] & 1 ? picks[--count] + 1 : 0;
-    if (place > limit) throw new Error("a cell is not in its dictionary");
-    picks[row] = place;
+  /** NaN is a gap. `undefined` if an integer would be rounded. */
+  numbers(chunk: Chunk, { unit = 1, times = 1, over = 1 }: Scale = {}): Float64Array | undefined {
+    const { space } = this;
+    const type = NUMBER_TYPES.indexOf(chunk.element.type!);
+    if (type < 0) return undefined;
+    space.doubles[this.gap / 8] = Number.NaN;
+    const list: Lister = ({ start, end }, count, entries) => {
+      demand(count * (type % 2 ? 8 : 4) <= end - start, "numbers");
+      return space.kernel.listNumbers(start, count, type, unit, entries);
+    };
+    return this.withPicks(chunk, list, (picks, rows) => {
+      const out = space.reserve(8 * rows);
+      space.kernel.gatherNumbers(picks, rows, times, over, out);
+      return space.doubles.slice(out / 8, out / 8 + rows);
+    });
   }
-}
 
-function readPages({ bytes, about, element, compressors, from, to }: Chunk): Pages {
-  const inflate = (packed: Uint8Array, size: number): Uint8Array =>
-    size === 0 ? packed : decompressPage(packed, size, about.codec, compressors);
-  const runs: Run[] = [];
-  const picks = new Uint32Array(to);
-  let [values, labels] = [0, 0];
-  for (let file: Reader = { view: viewOf(bytes), offset: 0 }, row = 0; row < to; ) {
-    const header = parquetHeader(file);
-    const { compressed_page_size: packedSize, uncompressed_page_size: size, data_page_header_v2: second } = header;
-    const { num_values: rows = -1, encoding = "" } =
-      header.dictionary_page_header ?? header.data_page_header ?? second ?? {};
-    if (!(packedSize >= 0 && rows >= 0 && rows <= about.num_values)) throw new Error("a page has no valid header");
-    const packed = bytes.subarray(file.offset, file.offset + packedSize);
-    file.offset += packedSize;
-    if (header.dictionary_page_header) {
-      if (runs.push({ view: viewOf(inflate(packed, size)), count: rows }) > 1)
-        throw new Error("a dictionary is misplaced");
-      values = labels = rows;
-      continue;
+  /** `undefined` if the bytes are not text. */
+  text(chunk: Chunk): TextColumn | undefined {
+    const { space, gap } = this;
+    space.doubles[gap / 8] = 0;
+    const list: Lister = ({ start, end }, count, entries) => {
+      const stop = space.kernel.listTexts(start, end, count, entries);
+      demand(stop, "texts");
+      return isUtf8(space.bytes.subarray(start, stop));
+    };
+    return this.withPicks(chunk, list, (picks, rows) => {
+      const length = space.kernel.measureTexts(picks, rows);
+      if (length > MAX_BYTES) return undefined;
+      const [out, ends, flags] = [length, 4 * (rows + 1), rows].map((bytes) => space.reserve(bytes));
+      const missing = space.kernel.gatherTexts(picks, rows, gap, out, ends, flags);
+      const copied = (address: number, bytes: number): Uint8Array =>
+        new Uint8Array(space.bytes.subarray(address, address + bytes));
+      const offsets = space.words.slice(ends / 4, ends / 4 + rows + 1);
+      return {
+        kind: "text",
+        type: "text",
+        name: "",
+        missing,
+        bytes: copied(out, length),
+        offsets,
+        gaps: copied(flags, rows),
+      };
+    });
+  }
+
+  private withPicks<Result>(
+    chunk: Chunk,
+    list: Lister,
+    gather: (picks: number, rows: number) => Result,
+  ): Result | undefined {
+    const { space } = this;
+    const { bytes, about, from, to } = chunk;
+    const total = Number(about.num_values);
+    return space.borrow(() => {
+      const picks = space.reserve(4 * total);
+      const file = { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
+      let dictionary = { entries: 0, count: 0 };
+      for (let row = 0; row < to; ) {
+        const header = parquetHeader(file);
+        const { dictionary_page_header: labels, compressed_page_size: size } = header;
+        const { num_values: rows = -1, encoding = "" } =
+          labels ?? header.data_page_header ?? header.data_page_header_v2 ?? {};
+        demand(size >= 0 && rows >= 0 && rows <= (labels ? MAX_ROWS : total - row), "header");
+        const packed = bytes.subarray(file.offset, file.offset + size);
+        file.offset += size;
+        if (labels) {
+          dictionary = { entries: space.reserve(8 * rows), count: rows };
+          if (list(this.inflate(packed, header.uncompressed_page_size, about), rows, dictionary.entries)) continue;
+          return undefined;
+        }
+        const levels = picks + 4 * row;
+        row += rows;
+        if (row <= from) continue;
+        const values = this.readLevels(packed, header, chunk, levels, rows);
+        const count = space.kernel.sumOf(levels, rows);
+        const own = space.reserve(8 * count);
+        if (encoding === "PLAIN") {
+          if (!list(values, count, own)) return undefined;
+          space.kernel.pick(levels, rows, 0, own, count, this.gap);
+          continue;
+        }
+        const bits = count > 0 ? space.bytes[values.start] : 0;
+        demand(encoding.endsWith("_DICTIONARY") && bits <= 32, "encoding");
+        if (bits === 0) space.words.fill(0, own / 4, own / 4 + count);
+        else
+          demand(
+            values.start < values.end && space.kernel.unpack(values.start + 1, values.end, bits, own, count),
+            "indices",
+          );
+        demand(space.kernel.pick(levels, rows, own, dictionary.entries, dictionary.count, this.gap), "indices");
+      }
+      return gather(picks + 4 * from, to - from);
+    });
+  }
+
+  private hold(bytes: Uint8Array): Stretch {
+    const start = this.space.hold(bytes);
+    return { start, end: start + bytes.length };
+  }
+
+  private inflate(packed: Uint8Array, size: number, { codec }: ColumnMetaData): Stretch {
+    demand(size <= MAX_BYTES, "size");
+    return this.hold(size === 0 ? packed : decompressPage(packed, size, codec, this.compressors));
+  }
+
+  /** Writes a word for each row that is 0 if it is null, and returns the page's values. */
+  private readLevels(
+    packed: Uint8Array,
+    header: PageHeader,
+    { about, element }: Chunk,
+    out: number,
+    rows: number,
+  ): Stretch {
+    const { space } = this;
+    const { data_page_header_v2: second, uncompressed_page_size: size } = header;
+    const isOptional = element.repetition_type !== "REQUIRED";
+    let [levels, values]: Stretch[] = [];
+    if (second) {
+      const length = second.definition_levels_byte_length;
+      const rest = packed.subarray(length);
+      levels = this.hold(packed.subarray(0, length));
+      values = second.is_compressed === false ? this.hold(rest) : this.inflate(rest, size - length, about);
+    } else {
+      // The first version compresses the levels with the values, behind their length.
+      const { start, end } = this.inflate(packed, size, about);
+      levels = { start: start + 4, end: isOptional ? start + 4 + space.words[start / 4] : start };
+      values = { start: levels.end, end };
+      demand(values.start <= end, "levels");
     }
-    row += rows;
-    if (row <= from) continue;
-
-    // The first version of a page compresses the levels with the values, and the second does not.
-    const levelBytes = second?.definition_levels_byte_length;
-    const page = { view: viewOf(second ? packed : inflate(packed, size)), offset: 0 };
-    const levels = new Uint8Array(rows);
-    if (element.repetition_type === "REQUIRED") levels.fill(1);
-    else readRleBitPackedHybrid(page, 1, levels, levelBytes);
-    const rest = new Uint8Array(page.view.buffer, page.view.byteOffset, page.view.byteLength).subarray(page.offset);
-    const view = viewOf(second && second.is_compressed !== false ? inflate(rest, size - levelBytes!) : rest);
-    const count = countOnes(levels);
-    const own = row <= to ? picks.subarray(row - rows, row) : new Uint32Array(rows);
-    if (encoding === "PLAIN") {
-      for (let index = 0; index < count; index++) own[index] = values + index;
-      runs.push({ view, count });
-      values += count;
-    } else if (!encoding.endsWith("_DICTIONARY")) throw new Error(`a page has the unlisted encoding ${encoding}`);
-    else if (count > 0 && view.getUint8(0) > 0) {
-      readRleBitPackedHybrid({ view, offset: 1 }, view.getUint8(0), own.subarray(0, count), view.byteLength - 1);
-    }
-    spread(own, levels, count, encoding === "PLAIN" ? values : labels);
-    if (row > to) picks.set(own.subarray(0, to - row + rows), row - rows);
+    if (isOptional) demand(space.kernel.unpack(levels.start, levels.end, 1, out, rows), "levels");
+    else space.words.fill(1, out / 4, out / 4 + rows);
+    return values;
   }
-  return { runs, picks: picks.subarray(from), values };
-}
-
-/** False unless every integer is `unit` times one that a double holds. */
-function readLongs({ view, count }: Run, into: Float64Array, unit: number): boolean {
-  const [whole, rest] = [Math.floor(2 ** 32 / unit), 2 ** 32 % unit];
-  for (let index = 0; index < count; index++) {
-    const high = view.getInt32(8 * index + 4, true);
-    const low = (high * rest + view.getUint32(8 * index, true)) / unit;
-    into[index] = high * whole + low;
-    if (!Number.isInteger(low) || Math.abs(into[index]) >= 2 ** 52) return false;
-  }
-  return true;
-}
-
-/** The stored numbers, with NaN for a gap. 64-bit integers are divided by `unit`; `undefined` if that would round one. */
-export function numbersOfChunk(chunk: Chunk, unit: number): Float64Array | undefined {
-  const { runs, picks, values } = readPages(chunk);
-  const { type } = chunk.element;
-  const array = type === "DOUBLE" ? Float64Array : type === "FLOAT" ? Float32Array : Int32Array;
-  const all = new Float64Array(1 + values).fill(Number.NaN, 0, 1);
-  let filled = 1;
-  for (const run of runs) {
-    const { buffer, byteOffset, byteLength } = run.view;
-    // The copy is aligned.
-    if (type !== "INT64")
-      all.set(new array((buffer as ArrayBuffer).slice(byteOffset, byteOffset + byteLength), 0, run.count), filled);
-    else if (!readLongs(run, all.subarray(filled), unit)) return undefined;
-    filled += run.count;
-  }
-  return takeRows(all, picks);
-}
-
-/** `undefined` if the bytes are not text. */
-export function textOfChunk(chunk: Chunk): TextColumn | undefined {
-  const { runs, picks, values } = readPages(chunk);
-  // Each text follows its length. With those as rows of their own, the runs are a column as they stand.
-  const stored = Buffer.concat(runs.map(({ view }) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength)));
-  const bounds = new Uint32Array(2 * values + 2);
-  let [bound, start] = [2, 0];
-  for (const { view, count } of runs) {
-    for (let index = 0, at = 0; index < count; index++) {
-      bounds[bound++] = start + at + 4;
-      at += 4 + view.getUint32(at, true);
-      if (at > view.byteLength) throw new Error("a text is longer than its page");
-      bounds[bound++] = start + at;
-    }
-    start += view.byteLength;
-  }
-  const gaps = new Uint8Array(picks.length);
-  let missing = 0;
-  for (let row = 0; row < picks.length; row++) {
-    gaps[row] = Number(picks[row] === 0);
-    missing += gaps[row];
-    picks[row] *= 2;
-  }
-  const { bytes, offsets } = takeRows({ bytes: stored, offsets: bounds }, picks);
-  return isUtf8(bytes) ? { kind: "text", type: "text", name: "", missing, bytes, offsets, gaps } : undefined;
 }

@@ -6,7 +6,7 @@ import { formatValue, formatWide } from "../../values/format.ts";
 import { DAY_MS } from "../../values/times.ts";
 import { numberColumn } from "../../vectors.ts";
 import { bytesOf } from "../../workspace.ts";
-import { type Chunk, numbersOfChunk, textOfChunk } from "./chunk.ts";
+import type { Chunk, ChunkReader } from "./chunk.ts";
 
 const NANOSECONDS = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n };
 
@@ -15,7 +15,7 @@ export interface Decoder {
   /** Takes what hyparquet has read. */
   convert(values: DecodedArray): Vector;
   /** The quick way, for the types that have one. It gives up on values that it would not keep exact. */
-  direct?(chunk: Chunk): Vector | undefined;
+  direct?(reader: ChunkReader, chunk: Chunk): Vector | undefined;
 }
 
 type Stored = number | bigint | Uint8Array | null | undefined;
@@ -54,14 +54,6 @@ function doublesOf(values: DecodedArray, convert: (value: NonNullable<Stored>) =
   return doubles;
 }
 
-/** A chunk's numbers, times the one factor and divided by the other. */
-function scaled(chunk: Chunk, times: number, over: number, unit: number = 1): Float64Array | undefined {
-  const { type } = chunk.element;
-  const values = type === "INT32" || type === "INT64" ? numbersOfChunk(chunk, unit) : undefined;
-  for (let row = 0; values && row < values.length; row++) values[row] = (values[row] * times) / over;
-  return values;
-}
-
 function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Decoder {
   const format = { type, decimals: 0, zoned };
   const millisecondsOf = (time: bigint): number => Number(time / 1_000_000n) + Number(time % 1_000_000n) / 1e6;
@@ -85,9 +77,9 @@ function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Dec
       }
       return numberColumn(doublesOf(values, millisecondsOfStored), format);
     },
-    direct(chunk: Chunk): Vector | undefined {
+    direct(reader: ChunkReader, chunk: Chunk): Vector | undefined {
       const unit = nanoseconds === 1n ? 1000 : 1;
-      const values = type === "date" ? scaled(chunk, DAY_MS, 1) : scaled(chunk, 1, perMillisecond / unit, unit);
+      const values = reader.numbers(chunk, type === "date" ? { times: DAY_MS } : { unit, over: perMillisecond / unit });
       return values && numberColumn(values, format);
     },
   };
@@ -112,7 +104,7 @@ function exactDecoder({
     return {
       type: decimals > 0 ? "decimal" : "integer",
       convert,
-      ...(short && { direct: (chunk) => scaled(chunk, 1, 10 ** decimals) }),
+      ...(short && { direct: (reader, chunk) => reader.numbers(chunk, { over: 10 ** decimals }) }),
     };
   }
   if (logical?.type === "DATE" || legacy === "DATE")
@@ -136,10 +128,7 @@ export function decoderFor(element: SchemaElement): Decoder {
   const { type, logical_type: logical } = element;
   if (!flat) return { type: "text", convert: (values) => each(values, cellOf) };
   const isUnsigned = logical?.type === "INTEGER" ? !logical.isSigned : element.converted_type?.startsWith("UINT");
-  const direct =
-    isUnsigned || logical?.type === "FLOAT16"
-      ? undefined
-      : (chunk: Chunk): Vector | undefined => numbersOfChunk(chunk, 1);
+  const direct: Decoder["direct"] = isUnsigned ? undefined : (reader, chunk) => reader.numbers(chunk);
   if (type === "FLOAT" || type === "DOUBLE" || logical?.type === "FLOAT16") {
     return { type: "decimal", convert: (values) => doublesOf(values, Number), direct };
   }
@@ -151,5 +140,9 @@ export function decoderFor(element: SchemaElement): Decoder {
     return { type: "integer", convert, direct };
   }
   const isBytes = type === "BYTE_ARRAY" && !/^GEO/.test(logical?.type ?? "");
-  return { type: "text", convert: (values) => each(values, cellOf), ...(isBytes && { direct: textOfChunk }) };
+  return {
+    type: "text",
+    convert: (values) => each(values, cellOf),
+    ...(isBytes && { direct: (reader, chunk) => reader.text(chunk) }),
+  };
 }

@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import {
   type AsyncBuffer,
   type Compressors,
@@ -7,6 +8,7 @@ import {
   parquetSchema,
   type RowGroup,
 } from "hyparquet";
+import { snappyUncompressor } from "hysnappy";
 import { InputError, TuttiError } from "../../../control/errors.ts";
 import { blockRange } from "../../../parallel/index.ts";
 import type { Cell, Vector } from "../../columns.ts";
@@ -15,11 +17,9 @@ import type { InputFile } from "../../files.ts";
 import { bytesAt } from "../../text/source.ts";
 import { lengthOf, textsOf } from "../../vectors.ts";
 import { PREVIEW_ROWS } from "../text.ts";
-import { hasCommonEncodings } from "./chunk.ts";
+import { ChunkReader, isCommon } from "./chunk.ts";
 import { decoderFor } from "./decoders.ts";
 
-/** Below this, the Snappy that hyparquet has built in is done before the quicker one has loaded. */
-const SMALL_BYTES = 2 ** 20;
 const PARSERS = {
   timestampFromNanoseconds: (time: bigint): bigint => time,
   stringFromBytes: (bytes: Uint8Array): Uint8Array => bytes,
@@ -35,13 +35,15 @@ async function decoding<Result>(name: string, work: () => Promise<Result>): Prom
   }
 }
 
-async function compressorsFor({ row_groups: groups }: FileMetaData, size: number): Promise<Compressors | undefined> {
-  const builtIn = groups.every(({ columns }) =>
-    columns.every(({ meta_data }) => /^(SNAPPY|UNCOMPRESSED)$/.test(meta_data?.codec ?? "")),
-  );
-  if (builtIn && size < SMALL_BYTES) return undefined;
-  const [{ compressors }, { gunzipSync }] = await Promise.all([import("hyparquet-compressors"), import("node:zlib")]);
-  return { ...compressors, GZIP: (bytes, maxOutputLength) => gunzipSync(bytes, { maxOutputLength }) };
+async function compressorsFor({ row_groups: groups }: FileMetaData): Promise<Compressors> {
+  const common: Compressors = {
+    SNAPPY: snappyUncompressor(),
+    GZIP: (bytes, maxOutputLength) => gunzipSync(bytes, { maxOutputLength }),
+  };
+  const codecs = groups.flatMap(({ columns }) => columns.map(({ meta_data }) => meta_data?.codec ?? ""));
+  if (codecs.every((codec) => codec in common || codec === "UNCOMPRESSED")) return common;
+  // These take a while to load.
+  return { ...(await import("hyparquet-compressors")).compressors, ...common };
 }
 
 async function feederOf(input: InputFile, name: string): Promise<Feeder & { first(): AsyncIterable<Batch> }> {
@@ -53,8 +55,9 @@ async function feederOf(input: InputFile, name: string): Promise<Feeder & { firs
   const metadata = await parquetMetadataAsync(file);
   const elements = parquetSchema(metadata).children.map(({ element }) => element);
   const decoders = elements.map(decoderFor);
-  const compressors = await compressorsFor(metadata, input.size);
+  const compressors = await compressorsFor(metadata);
   const scan = await parquetScan({ file, metadata, compressors, parsers: PARSERS });
+  const reader = new ChunkReader(compressors);
   const chunkAt = new Map(
     metadata.row_groups[0]?.columns.map(({ meta_data }, at) => [meta_data?.path_in_schema[0], at]),
   );
@@ -63,10 +66,10 @@ async function feederOf(input: InputFile, name: string): Promise<Feeder & { firs
   async function vectorOf(group: RowGroup, first: number, column: number, from: number, to: number): Promise<Vector> {
     const [element, { convert, direct }] = [elements[column], decoders[column]];
     const about = group.columns[chunkAt.get(element.name)!].meta_data!;
-    if (direct && hasCommonEncodings(about)) {
+    if (direct && isCommon(about)) {
       const start = Number(about.dictionary_page_offset || about.data_page_offset);
       const bytes = await bytesAt(input, start, Number(about.total_compressed_size));
-      const vector = direct({ bytes, about, element, compressors, from, to });
+      const vector = direct(reader, { bytes, about, element, from, to });
       if (vector) return vector;
     }
     return convert(await scan.readColumn({ column: element.name, rowStart: first + from, rowEnd: first + to }));
