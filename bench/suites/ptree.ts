@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { Forest } from "tutti/ptree";
 import { launch } from "../../launcher/index.ts";
-import { Forest } from "../../src/ptree/index.ts";
 import {
   absent,
   type Bench,

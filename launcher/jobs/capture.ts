@@ -1,6 +1,5 @@
 import { capture } from "../../src/ptree/capture.ts";
-import { describeRead } from "../../src/table/index.ts";
-import { counted } from "../../src/table/values/format.ts";
+import { counted, describeRead } from "../../src/table/index.ts";
 import { textTable } from "../text-table.ts";
 import { cellText, sizeInBytes } from "./datasets.ts";
 import { defineJob, fileArgument, inputOptions } from "./job.ts";

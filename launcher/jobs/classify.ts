@@ -13,8 +13,7 @@ import {
   pBayes,
   pine,
 } from "../../src/jobs/classify/index.ts";
-import { counted, describeRead, openTable, type Table } from "../../src/table/index.ts";
-import { quoted } from "../../src/table/values/format.ts";
+import { counted, describeRead, openTable, quoted, type Table } from "../../src/table/index.ts";
 import { type Options, type OptionValues, spelling } from "../options.ts";
 import { oneLine, textTable } from "../text-table.ts";
 import { defineJob, fileArgument, inputOptions, outputOptions } from "./job.ts";

@@ -1,6 +1,5 @@
 import { shownAt } from "../../src/ptree/describe.ts";
-import { writeTable } from "../../src/table/index.ts";
-import { counted } from "../../src/table/values/format.ts";
+import { counted, writeTable } from "../../src/table/index.ts";
 import { textTable } from "../text-table.ts";
 import { cellText, datasetArgument } from "./datasets.ts";
 import { defineJob, outputOptions } from "./job.ts";

@@ -1,5 +1,5 @@
 import { type Distribution, describeStore, distribution, verifyStore } from "../../src/ptree/describe.ts";
-import { counted } from "../../src/table/values/format.ts";
+import { counted } from "../../src/table/index.ts";
 import { textTable } from "../text-table.ts";
 import { cellText, datasetArgument, sizeInBytes } from "./datasets.ts";
 import { defineJob } from "./job.ts";

@@ -1,5 +1,5 @@
 import { exportStore } from "../../src/ptree/export.ts";
-import { counted } from "../../src/table/values/format.ts";
+import { counted } from "../../src/table/index.ts";
 import { datasetArgument } from "./datasets.ts";
 import { defineJob, outputOptions } from "./job.ts";
 

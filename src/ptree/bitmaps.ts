@@ -73,22 +73,6 @@ export class Bitmaps {
     return false;
   }
 
-  /** `count` for many lists, a tile of rows at a time. */
-  countEach(lists: readonly ArrayLike<Operand>[]): Uint32Array {
-    const mark = this.arena.mark();
-    const counts = this.arena.allocate(Uint32Array, lists.length);
-    const ends = this.arena.allocate(Uint32Array, lists.length);
-    const operands = this.arena.reserve(lists.reduce((bytes, list) => bytes + 4 * (list.length + 1), 0));
-    this.arena.rewind(mark);
-    let end = 0;
-    for (let index = 0; index < lists.length; index++) {
-      end += this.write(operands + 4 * end, lists[index]);
-      ends[index] = end;
-    }
-    this.kernel.andCounts(counts.byteOffset, operands, ends.byteOffset, lists.length, this.bytes, TILE_BYTES);
-    return counts.slice();
-  }
-
   /** Writes the AND of the operands to `out`, which may be one of them, and returns its count. */
   and(out: Bitmap, operands: ArrayLike<Operand>): number {
     const list = this.borrow(4 * (operands.length + 1));

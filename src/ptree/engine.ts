@@ -14,7 +14,7 @@ const FEW_BITS = 5;
 /** What the kernels use besides two leaves for each level of an expression: a leaf of decoded rows, at most. */
 const SPARE_BYTES = 8 * LEAF_ROWS;
 /** Enough for the largest expression, and for several arrays of a segment's rows. */
-export const WORKING_BYTES = 128 * 2 ** 20;
+const WORKING_BYTES = 128 * 2 ** 20;
 
 /** The rows of a segment from `from` up to `to`. */
 export interface Rows {

@@ -5,7 +5,7 @@ export { type FileStatus, type Files, type InputFile, localFiles, type OutputFil
 export { endingOf, openTable } from "./open.ts";
 export { describeRead } from "./read.ts";
 export * from "./types.ts";
-export { counted, formatValue, formatWide } from "./values/format.ts";
+export { commonFormat, counted, familyOf, formatValue, formatWide, quoted } from "./values/format.ts";
 export { parseValue } from "./values/parse.ts";
 export { cellAt, codesFor, lengthOf, numberColumn, pickRows, sliceRows, textColumn } from "./vectors.ts";
 export { checkOutput, writeTable } from "./write/write.ts";

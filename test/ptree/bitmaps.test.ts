@@ -21,7 +21,6 @@ test("a many-way AND, with any operands complemented, selects the rows that a sc
       const expected = everyRow.filter((row) => passes.every((pass) => pass[row]));
       const out = bitmaps.create();
       expect(bitmaps.count(operands)).toBe(expected.length);
-      expect([...bitmaps.countEach([operands, [], operands])]).toEqual([expected.length, rows, expected.length]);
       expect(bitmaps.and(out, operands)).toBe(expected.length);
       expect(bitmaps.list(out).join()).toBe(expected.join());
       const rest = bitmaps.create();

@@ -1,7 +1,6 @@
 // P-Bayes: count the rows that match a whole case, and fall back on naive Bayes only for the columns that no row matches.
 import { InputError } from "../../control/errors.ts";
-import { codesFor, counted, together } from "../../table/index.ts";
-import { quoted } from "../../table/values/format.ts";
+import { codesFor, counted, quoted, together } from "../../table/index.ts";
 import type { Cases, Classifier, Training } from "./training.ts";
 import { type CodedColumn, Tuples } from "./tuples.ts";
 

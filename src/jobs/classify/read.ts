@@ -6,11 +6,12 @@ import {
   type Column,
   type ColumnRequest,
   counted,
+  familyOf,
   type NumberColumn,
+  quoted,
   type Shard,
   type Table,
 } from "../../table/index.ts";
-import { quoted } from "../../table/values/format.ts";
 import { type Attribute, type Cases, type Examples, takeExamples } from "./training.ts";
 
 export const MAX_CLASSES = 2000;
@@ -75,7 +76,7 @@ function find(table: Table, token: string): number | undefined {
 }
 
 /** For each code of a column, the position of its label among `known`, or NaN. */
-export function positionsAmong(known: readonly string[], { labels }: CategoryColumn): Float64Array {
+function positionsAmong(known: readonly string[], { labels }: CategoryColumn): Float64Array {
   const positions = new Map(known.map((label, position) => [label, position]));
   return Float64Array.from(labels, (label, code) => (code > 0 ? positions.get(label) : undefined) ?? Number.NaN);
 }
@@ -128,7 +129,7 @@ export async function readTraining(table: Table, options: ColumnOptions, needsId
     (column): Attribute =>
       column.kind === "category"
         ? { name: column.name, categories: column.labels.slice(1) }
-        : { name: column.name, decimals: quantityOf(column) === "numbers" ? column.decimals : 0 },
+        : { name: column.name, decimals: familyOf(column.type) === "numbers" ? column.decimals : 0 },
   );
   const columns = rows.cells.map((column, index) => valuesOf(column, attributes[index]));
   const labels = new Uint16Array(rows.count).map((_, row) => label.codes[row] - 1);
@@ -136,10 +137,6 @@ export async function readTraining(table: Table, options: ColumnOptions, needsId
   const labelled = indicesWhere(rows.count, (row) => label.codes[row] > 0);
   const examples = labelled.length < rows.count ? takeExamples(all, labelled) : all;
   return { ...rows, columns, label, examples, labelled, positions };
-}
-
-function quantityOf({ type }: NumberColumn | CategoryColumn): string {
-  return type === "date" || type === "datetime" ? "dates" : type === "time" ? "times of day" : "numbers";
 }
 
 function hasHeader({ columns }: Table): boolean {
@@ -193,8 +190,8 @@ export async function readCases(source: Table, training: TrainingRows, table: Ta
   const columns = rows.cells.map((column, index) => {
     const learnt = training.cells[index];
     const hasValues = column.missing < rows.shard.totalRows && learnt.missing < training.shard.totalRows;
-    if (column.kind === "number" && hasValues && quantityOf(column) !== quantityOf(learnt)) {
-      const [here, there] = [`${quantityOf(column)} in ${table.name}`, `${quantityOf(learnt)} in ${source.name}`];
+    if (column.kind === "number" && hasValues && familyOf(column.type) !== familyOf(learnt.type)) {
+      const [here, there] = [`${familyOf(column.type)} in ${table.name}`, `${familyOf(learnt.type)} in ${source.name}`];
       throw new InputError(`column ${quoted(learnt.name)} holds ${there}, but ${here}`);
     }
     return valuesOf(column, training.examples.attributes[index]);

@@ -1,8 +1,7 @@
 // Checks a condition against a dataset's columns, and pushes each NOT down to a test of one or two columns. There a
 // gap fails both the test and its negation, which is all that SQL's three-valued logic asks of a filter.
 import { InputError } from "../../control/errors.ts";
-import { parseValue } from "../../table/index.ts";
-import { quoted } from "../../table/values/format.ts";
+import { familyOf, parseValue, quoted } from "../../table/index.ts";
 import type { StoredColumn } from "../dataset/catalog.ts";
 import { Decimal } from "../decimal.ts";
 import {
@@ -48,13 +47,7 @@ const FALSE: Test = { type: "or", operands: [] };
 const TRUTHS: Readonly<Record<string, string>> = { true: "1", t: "1", yes: "1", false: "0", f: "0", no: "0" };
 const EXAMPLES = { date: "'2020-01-31'", datetime: "'2020-01-31 14:30'", time: "'14:30'" } as const;
 
-/** Columns of one family can be compared. */
-export function familyOf({ type }: Pick<StoredColumn, "type">): string {
-  const families = { integer: "numbers", decimal: "numbers", date: "dates", datetime: "dates" };
-  return { ...families, time: "times of day", text: "text" }[type];
-}
-
-export function compareValues(a: Value, b: Value): number {
+function compareValues(a: Value, b: Value): number {
   return a instanceof Decimal ? a.compare(b as Decimal) : a.compare(b as Buffer);
 }
 
@@ -132,8 +125,11 @@ class Binder {
     }
     const other = this.position(right);
     const [a, b] = [this.schema.columns[column], this.schema.columns[other]];
-    if (familyOf(a) === familyOf(b)) return { type: "columns", column, operator, other };
-    throw this.error(right, `${quoted(a.name)} holds ${familyOf(a)}, and ${quoted(b.name)} holds ${familyOf(b)}`);
+    if (familyOf(a.type) === familyOf(b.type)) return { type: "columns", column, operator, other };
+    throw this.error(
+      right,
+      `${quoted(a.name)} holds ${familyOf(a.type)}, and ${quoted(b.name)} holds ${familyOf(b.type)}`,
+    );
   }
 
   private between(operand: Operand, low: Operand, high: Operand, negated: boolean): Test {
@@ -186,7 +182,7 @@ class Binder {
     if (type === "decimal") return Decimal.of(this.number(literal, name).double);
     const time = literal.type === "text" ? parseValue(literal.text, { ...column, type }) : undefined;
     if (time !== undefined) return Decimal.of(time);
-    throw this.error(literal, `${quoted(name)} holds ${familyOf(column)}; write one as ${EXAMPLES[type]}`);
+    throw this.error(literal, `${quoted(name)} holds ${familyOf(column.type)}; write one as ${EXAMPLES[type]}`);
   }
 
   private number(literal: Literal, column?: string): Decimal {

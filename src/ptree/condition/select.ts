@@ -1,6 +1,5 @@
 // Turns a test of values into an expression over one segment's slices, whose codes are that segment's own.
-import { firstWhere } from "../../parallel/index.ts";
-import { stringsOf } from "../../parallel/texts.ts";
+import { firstWhere, stringsOf } from "../../parallel/index.ts";
 import { cellAt, type TextColumn } from "../../table/index.ts";
 import { bytesOf } from "../../table/workspace.ts";
 import type { Values } from "../dataset/columns.ts";

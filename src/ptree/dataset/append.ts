@@ -1,7 +1,6 @@
 import type { Communicator } from "../../comm/index.ts";
 import { InputError } from "../../control/errors.ts";
-import { together } from "../../table/index.ts";
-import { quoted } from "../../table/values/format.ts";
+import { quoted, together } from "../../table/index.ts";
 import { SEGMENT_ROWS } from "../slice.ts";
 import type { SegmentEntry, StoredColumn } from "./catalog.ts";
 import { concatenate, type Values } from "./columns.ts";

@@ -1,8 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { InputError } from "../../control/errors.ts";
 import { indicesWhere, takeRows } from "../../parallel/index.ts";
-import { type Codes, pickRows, type TextColumn } from "../../table/index.ts";
-import { quoted } from "../../table/values/format.ts";
+import { type Codes, pickRows, quoted, type TextColumn } from "../../table/index.ts";
 import { bytesOf } from "../../table/workspace.ts";
 import { powerOfTen } from "../decimal.ts";
 import type { Rows, WideCodes } from "../engine.ts";

@@ -1,9 +1,7 @@
 // What appended rows do to a dataset's columns. A type may widen, and never so that a stored value changes.
 import { InputError } from "../../control/errors.ts";
-import { lengthOf, type NumberColumn, type Table, type WideColumn } from "../../table/index.ts";
+import { commonFormat, familyOf, lengthOf, type NumberColumn, type NumberFormat, quoted, type Table, type WideColumn } from "../../table/index.ts";
 import { Selector } from "../../table/select.ts";
-import { quoted } from "../../table/values/format.ts";
-import { familyOf } from "../condition/bind.ts";
 import { Decimal } from "../decimal.ts";
 import type { StoredColumn } from "./catalog.ts";
 import { gapsOnly, type Values } from "./columns.ts";
@@ -47,7 +45,7 @@ export function matchColumns(table: Table, { name, catalog }: DatasetFile, byPos
 }
 
 function describeType(column: StoredColumn): string {
-  return column.type === "datetime" ? `times with${column.zoned ? "" : "out"} a zone` : familyOf(column);
+  return column.type === "datetime" ? `times with${column.zoned ? "" : "out"} a zone` : familyOf(column.type);
 }
 
 /** The column that holds the rows of both, or why there is none. */
@@ -57,7 +55,7 @@ export function widen(stored: Sized, added: Sized): StoredColumn | string {
   const joined = { name: a.name, missing: a.missing + b.missing, declared };
   if (b.missing === added.rows) return { ...a, ...joined, declared: a.declared };
   if (a.missing === stored.rows) return { ...b, ...joined };
-  if (familyOf(a) !== familyOf(b) || a.zoned !== b.zoned) {
+  if (familyOf(a.type) !== familyOf(b.type) || a.zoned !== b.zoned) {
     const cure = a.zoned
       ? "; give their zone with --timezone"
       : b.kind === "text"
@@ -65,9 +63,8 @@ export function widen(stored: Sized, added: Sized): StoredColumn | string {
         : "";
     return `holds ${describeType(a)}, and the new rows hold ${describeType(b)}${cure}`;
   }
-  const type = a.type === "integer" || a.type === "date" ? b.type : a.type;
-  const kind = b.kind === "wide" ? b.kind : a.kind;
-  return { ...a, ...joined, kind, type, decimals: Math.max(a.decimals, b.decimals) };
+  if (a.kind === "text") return { ...a, ...joined };
+  return { ...a, ...joined, ...commonFormat([a, b] as NumberFormat[]), kind: b.kind === "wide" ? b.kind : a.kind };
 }
 
 function fits(value: bigint): boolean {

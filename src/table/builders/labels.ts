@@ -1,8 +1,7 @@
 // Works out a category column's type, gaps and order from the distinct cells of all ranks.
 import { isAscii } from "node:buffer";
 import type { Communicator } from "../../comm/index.ts";
-import { indicesWhere, sharedTexts, takeRows } from "../../parallel/index.ts";
-import { stringsOf } from "../../parallel/texts.ts";
+import { indicesWhere, sharedTexts, stringsOf, takeRows } from "../../parallel/index.ts";
 import type { CategoryColumn, Codes, NumberColumn } from "../columns.ts";
 import type { Spans } from "../spans.ts";
 import { formatValue } from "../values/format.ts";

@@ -1,4 +1,4 @@
-import type { NumberFormat } from "../columns.ts";
+import type { NumberFormat, ValueType } from "../columns.ts";
 
 /** The end of JavaScript's calendar, in the year 275,760. */
 const LAST_DATE = 8.64e15;
@@ -29,6 +29,26 @@ export function formatWide(value: bigint, decimals: number): string {
   if (decimals === 0) return String(value);
   const digits = String(value < 0n ? -value : value).padStart(decimals + 1, "0");
   return `${value < 0n ? "-" : ""}${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`;
+}
+
+const FAMILIES = {
+  integer: "numbers",
+  decimal: "numbers",
+  date: "dates",
+  datetime: "dates",
+  time: "times of day",
+  text: "text",
+};
+
+/** Values of one family can be compared. */
+export function familyOf(type: ValueType): string {
+  return FAMILIES[type];
+}
+
+/** What prints the values of several columns of one family. */
+export function commonFormat(formats: readonly NumberFormat[]): NumberFormat {
+  const { type } = formats.find(({ type }) => type === "decimal" || type === "datetime") ?? formats[0];
+  return { type, decimals: Math.max(...formats.map(({ decimals }) => decimals)), zoned: formats.some(({ zoned }) => zoned) };
 }
 
 /** A cell or a name as a message shows it: short, on one line, and with no control characters for the terminal. */
