@@ -1,5 +1,6 @@
 import { shownAt } from "../../src/ptree/describe.ts";
 import { counted, writeTable } from "../../src/table/index.ts";
+import { noteOnTwins } from "../../src/table/notes.ts";
 import { textTable } from "../text-table.ts";
 import { cellText, datasetArgument } from "./datasets.ts";
 import { defineJob, outputOptions } from "./job.ts";
@@ -54,6 +55,10 @@ export default defineJob({
       .map(({ values, count }) => [...values.map((value) => cellText(String(value ?? "NULL"))), String(count)]);
     const more = groupCount > GROUPS_SHOWN ? `; these are the first ${GROUPS_SHOWN}, and --output writes all` : "";
     const sentence = `${counted(count, "row")} of ${rows} in ${counted(groupCount, "group")}${more}.`;
-    return `${textTable([...by.map(cellText), "count"], lines, by.length)}\n\n${sentence}`;
+    const notes = by.flatMap((name, at) => {
+      const labels = new Set(groups.map(({ values }) => values[at]).filter((value) => typeof value === "string"));
+      return noteOnTwins({ name, labels: [...labels] }) ?? [];
+    });
+    return [textTable([...by.map(cellText), "count"], lines, by.length), "", sentence, ...notes].join("\n");
   },
 });

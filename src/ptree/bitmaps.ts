@@ -2,7 +2,6 @@ import type { Arena } from "../kernels/arena.ts";
 import kernel, { type Exports } from "../kernels/compiled/bitmaps.ts";
 
 const STRIP_BYTES = 128;
-/** Lists that share bitmaps find a tile of each still in the cache. */
 const TILE_BYTES = 2048;
 
 /** A plain bitmap, as its address in an arena. Row i is bit `i & 31` of word `i >>> 5`, and padding is zero. */

@@ -7,7 +7,9 @@ import { readCell, spellingOf } from "./values/parse.ts";
 const MAX_LABELS = 2000;
 const MAX_NOTES = 5;
 
-function twins({ name, labels }: CategoryColumn): string | undefined {
+/** Points out one value in two spellings. */
+export function noteOnTwins({ name, labels }: Pick<CategoryColumn, "name" | "labels">): string | undefined {
+  if (labels.length > MAX_LABELS) return undefined;
   const seen = new Map<string, string>();
   for (const label of labels) {
     const plain = label.normalize("NFKC").trim().replace(/\.$/, "").toLowerCase();
@@ -38,7 +40,7 @@ function strayText({ name, labels, declared }: CategoryColumn): string | undefin
 export function notesOn(columns: readonly Column[]): string[] {
   const notes = columns.flatMap((column) => {
     if (column.kind !== "category" || column.type !== "text" || column.labels.length > MAX_LABELS) return [];
-    return twins(column) ?? strayText(column) ?? [];
+    return noteOnTwins(column) ?? strayText(column) ?? [];
   });
   return [...new Set(notes)].slice(0, MAX_NOTES);
 }

@@ -38,6 +38,7 @@ export type Test =
   | { readonly type: "columns"; readonly column: number; readonly operator: Operator; readonly other: number };
 
 export interface Schema {
+  readonly rows: number;
   readonly columns: readonly StoredColumn[];
   column(token: string): number;
 }
@@ -102,6 +103,7 @@ class Binder {
       case "like": {
         const { operand, pattern, escape: mark } = condition;
         const column = operand.type === "column" ? this.position(operand) : -1;
+        if (this.isBlank(column)) return FALSE;
         if (this.schema.columns[column]?.kind !== "text") throw this.error(operand, "LIKE needs a column of text");
         return { type: "labels", column, negated, passes: likeMatcher(pattern, mark) };
       }
@@ -124,6 +126,7 @@ class Binder {
       ]);
     }
     const other = this.position(right);
+    if (this.isBlank(column) || this.isBlank(other)) return FALSE;
     const [a, b] = [this.schema.columns[column], this.schema.columns[other]];
     if (familyOf(a.type) === familyOf(b.type)) return { type: "columns", column, operator, other };
     throw this.error(
@@ -159,6 +162,7 @@ class Binder {
     negated: boolean,
     rangesOf: (values: Value[]) => Range[],
   ): Test {
+    if (this.isBlank(column)) return FALSE;
     const stored = this.schema.columns[column];
     const unquoted = stored.kind === "text" && literals.find(({ type }) => type !== "text");
     if (!unquoted) {
@@ -169,9 +173,15 @@ class Binder {
     const passes = (label: string): boolean => {
       const value = numberIn(label, unquoted.type === "boolean");
       if (value) return ranges.some((range) => contains(range, value));
-      throw this.error(unquoted, `${quoted(stored.name)} holds text, so write '${unquoted.text}' in single quotes`);
+      const cure = `write '${unquoted.text}' in single quotes, or if that is a gap, capture it with --missing`;
+      throw this.error(unquoted, `${quoted(stored.name)} holds text such as ${quoted(label)}, so ${cure}`);
     };
     return { type: "labels", column, negated, passes };
+  }
+
+  /** A column of nothing but gaps has a type only by default, so it may be compared with anything. */
+  private isBlank(column: number): boolean {
+    return this.schema.columns[column]?.missing === this.schema.rows;
   }
 
   private value(literal: Literal, column: StoredColumn): Value {

@@ -1,7 +1,7 @@
 // A dataset as a source of rows, for every job that takes a table.
 import type { Communicator } from "../../comm/index.ts";
-import { indicesWhere, sharedTexts } from "../../parallel/index.ts";
-import { agreeOnNumbers } from "../../table/builders/labels.ts";
+import { indicesWhere } from "../../parallel/index.ts";
+import { agreeOnNumbers, agreeOnTexts } from "../../table/builders/labels.ts";
 import {
   type Batch,
   type CategoryColumn,
@@ -35,9 +35,11 @@ async function readValues({ pieces, file }: DatasetShare, position: number): Pro
 async function agreeOn(
   comm: Communicator,
   values: Values,
+  request: ColumnRequest,
+  column: StoredColumn,
 ): Promise<Pick<CategoryColumn, "labels" | "numbers"> & { readonly codes: Uint32Array }> {
   if (values.kind === "text") {
-    const shared = await sharedTexts(comm, values);
+    const shared = await agreeOnTexts(comm, values, request, column);
     return { labels: [""].concat(shared.values), codes: shared.codes };
   }
   const { map, labels, numbers } = await agreeOnNumbers(comm, values as NumberColumn);
@@ -45,7 +47,12 @@ async function agreeOn(
 }
 
 /** Only the distinct values become numbers or strings. Rows go from each segment's codes to the shared ones. */
-async function readCategories(comm: Communicator, share: DatasetShare, position: number): Promise<CategoryColumn> {
+async function readCategories(
+  comm: Communicator,
+  share: DatasetShare,
+  request: ColumnRequest,
+): Promise<CategoryColumn> {
+  const position = request.column;
   const column = share.file.catalog.columns[position];
   const found: Distinct[] = [];
   const known: Values[] = [];
@@ -63,7 +70,7 @@ async function readCategories(comm: Communicator, share: DatasetShare, position:
       );
     }
   });
-  const { codes: shared, ...labels } = await agreeOn(comm, concatenate(column, known));
+  const { codes: shared, ...labels } = await agreeOn(comm, concatenate(column, known), request, column);
   const type = codesFor(labels.labels.length - 1);
   const codes = new type(share.pieces.reduce((sum, piece) => sum + piece.length, 0));
   await together(comm, async () => {
@@ -92,7 +99,7 @@ async function* read(file: DatasetFile, { comm, requests, progress }: Part): Asy
   for (const request of requests) {
     columns.push(
       wantsCategories(request, file.catalog.columns[request.column])
-        ? await readCategories(comm, share, request.column)
+        ? await readCategories(comm, share, request)
         : await together(comm, () => readValues(share, request.column)),
     );
     progress(columns.length / requests.length);

@@ -1,6 +1,15 @@
 // What appended rows do to a dataset's columns. A type may widen, and never so that a stored value changes.
 import { InputError } from "../../control/errors.ts";
-import { commonFormat, familyOf, lengthOf, type NumberColumn, type NumberFormat, quoted, type Table, type WideColumn } from "../../table/index.ts";
+import {
+  commonFormat,
+  familyOf,
+  lengthOf,
+  type NumberColumn,
+  type NumberFormat,
+  quoted,
+  type Table,
+  type WideColumn,
+} from "../../table/index.ts";
 import { Selector } from "../../table/select.ts";
 import { Decimal } from "../decimal.ts";
 import type { StoredColumn } from "./catalog.ts";

@@ -1,8 +1,16 @@
 // Works out a category column's type, gaps and order from the distinct cells of all ranks.
 import { isAscii } from "node:buffer";
 import type { Communicator } from "../../comm/index.ts";
-import { indicesWhere, sharedTexts, stringsOf, takeRows } from "../../parallel/index.ts";
+import {
+  type ByteColumn,
+  type Dictionary,
+  indicesWhere,
+  sharedTexts,
+  stringsOf,
+  takeRows,
+} from "../../parallel/index.ts";
 import type { CategoryColumn, Codes, NumberColumn } from "../columns.ts";
+import type { ColumnInfo, ColumnRequest } from "../feeder.ts";
 import type { Spans } from "../spans.ts";
 import { formatValue } from "../values/format.ts";
 import { isTwoLetterCode, matcherOf, NOT_AVAILABLE } from "../values/gaps.ts";
@@ -51,6 +59,17 @@ export async function agreeOnNumbers(comm: Communicator, spelled: NumberColumn):
   return { type: spelled.type, labels, numbers: { ...spelled, missing: 1, values }, map };
 }
 
+/** Collective. An accent is the same whether it was typed as one character or as two. */
+export function agreeOnTexts(
+  comm: Communicator,
+  texts: ByteColumn,
+  { exact }: ColumnRequest,
+  { declared }: Pick<ColumnInfo, "declared">,
+): Promise<Dictionary<string>> {
+  const isFinal = exact === true || declared || isAscii(texts.bytes);
+  return sharedTexts(comm, isFinal ? texts : textColumn(stringsOf(texts).map((text) => text.normalize())));
+}
+
 async function asText(
   comm: Communicator,
   column: Builder,
@@ -63,13 +82,7 @@ async function asText(
   const offsets = words.slice(cells.ends / 4, cells.ends / 4 + cells.rows + 1).map((separator) => separator + 1);
   const isMarker = matcherOf(bytes, [...(numeric ? gaps.amongNumbers : gaps.always)]);
   const own = indicesWhere(cells.rows, (index) => !isMarker(offsets[index], offsets[index + 1]));
-  const texts = takeRows({ bytes, offsets }, own);
-  // An accent is the same whether it was typed as one character or as two.
-  const isFinal = request.exact === true || info.declared || isAscii(texts.bytes);
-  const { values, codes } = await sharedTexts(
-    comm,
-    isFinal ? texts : textColumn(stringsOf(texts).map((text) => text.normalize())),
-  );
+  const { values, codes } = await agreeOnTexts(comm, takeRows({ bytes, offsets }, own), request, info);
   const namibia = values.length > 1 && values.every(isTwoLetterCode);
   const gap = gaps.byDefault && !namibia ? values.indexOf(NOT_AVAILABLE) : -1;
   const labels = [""].concat(gap < 0 ? values : values.toSpliced(gap, 1));

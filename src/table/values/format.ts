@@ -48,7 +48,11 @@ export function familyOf(type: ValueType): string {
 /** What prints the values of several columns of one family. */
 export function commonFormat(formats: readonly NumberFormat[]): NumberFormat {
   const { type } = formats.find(({ type }) => type === "decimal" || type === "datetime") ?? formats[0];
-  return { type, decimals: Math.max(...formats.map(({ decimals }) => decimals)), zoned: formats.some(({ zoned }) => zoned) };
+  return {
+    type,
+    decimals: Math.max(...formats.map(({ decimals }) => decimals)),
+    zoned: formats.some(({ zoned }) => zoned),
+  };
 }
 
 /** A cell or a name as a message shows it: short, on one line, and with no control characters for the terminal. */
