@@ -136,6 +136,16 @@ test("bounds prune most of an independent table", async () => {
   expect(pruned).toBeGreaterThan(1800);
 });
 
+test("finer bounds prune what the coarse ones leave of anti-correlated objects", async () => {
+  const random = seededRandom("anti-correlated");
+  const rows = Array.from({ length: 20_000 }, random).map((x) => [x, 0.006 * random() - x]);
+  const query = { rows, dimensions: 2, k: 3, seams: [0.3], sparse: false, subject: 0, ranks: 2 };
+  const [{ top, topOfAll, pruned, bounds }] = await world.run<Answer>("answerOn", query);
+  expect(top).toEqual(topOfAll);
+  expect(bounds.filter((bound) => bound < top[2].score).length / bounds.length).toBeLessThan(0.2);
+  expect(pruned).toBeGreaterThan(0.4 * rows.length);
+});
+
 test.each([
   { name: "more objects than a batch takes", count: 8000, width: 1, k: 40_000, pruned: 0 },
   { name: "more values than a batch takes", count: 440, width: 2000, k: 2199, pruned: 0 },

@@ -11,7 +11,7 @@ export const DEFAULT_K = 10;
 const FIRST_BATCH = 512;
 const BATCH_GROWTH = 8;
 /** Finer bounds cost about as much as scoring this many. By then, too, the k-th score is near its last. */
-const WORTH_TIGHTENING = { waiting: 8192, scored: 4096 };
+const WORTH_TIGHTENING = { waiting: 8192, scored: 2048 };
 
 export interface TopOptions {
   readonly k?: number;
