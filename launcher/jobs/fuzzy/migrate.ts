@@ -1,7 +1,7 @@
 import { isUrl } from "../../../src/jobs/fuzzy/hbase/address.ts";
 import { migrate } from "../../../src/jobs/fuzzy/hbase/migrate.ts";
 import type { MigratedRelation, MigrationReport } from "../../../src/jobs/fuzzy/hbase/report.ts";
-import { counted, quoted } from "../../../src/table/values/format.ts";
+import { counted, quoted } from "../../../src/table/index.ts";
 import { oneLine, textTable } from "../../text-table.ts";
 import { defineJob, inputOptions } from "../job.ts";
 import { gatewayOptions } from "./gateway-options.ts";

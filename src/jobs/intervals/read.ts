@@ -3,10 +3,11 @@ import { InputError } from "../../control/errors.ts";
 import {
   type CategoryColumn,
   type ColumnRequest,
+  commonFormat,
+  familyOf,
   formatValue,
   type NumberColumn,
   type NumberFormat,
-  type NumberType,
   type Problem,
   type ReadSummary,
   type Table,
@@ -64,18 +65,10 @@ function endpointColumns(table: Table, options: ColumnOptions): [start: number, 
   throw new InputError(`${table.name}: name the intervals' columns with --start and --end; the columns are ${names}`);
 }
 
-const SCALES: Record<NumberType, string> = {
-  integer: "numbers",
-  decimal: "numbers",
-  date: "dates",
-  datetime: "dates",
-  time: "times of day",
-};
-
-function commonFormat(source: string, start: NumberColumn, end: NumberColumn): NumberFormat {
-  if (SCALES[start.type] !== SCALES[end.type]) {
+function formatOfBoth(source: string, start: NumberColumn, end: NumberColumn): NumberFormat {
+  if (familyOf(start.type) !== familyOf(end.type)) {
     throw new InputError(
-      `${source}: ${start.name} holds ${SCALES[start.type]} but ${end.name} holds ${SCALES[end.type]}`,
+      `${source}: ${start.name} holds ${familyOf(start.type)} but ${end.name} holds ${familyOf(end.type)}`,
     );
   }
   if (start.zoned !== end.zoned) {
@@ -84,8 +77,7 @@ function commonFormat(source: string, start: NumberColumn, end: NumberColumn): N
       `${source}: the times in ${zoned.name} have a zone and those in ${plain.name} none; give it with --timezone`,
     );
   }
-  const type = end.type === "decimal" || end.type === "datetime" ? end.type : start.type;
-  return { type, decimals: Math.max(start.decimals, end.decimals), zoned: start.zoned };
+  return commonFormat([start, end]);
 }
 
 /** BED counts bases from 0. Anything else comes of a slip, such as taking 1 from a start that was 0-based already. */
@@ -112,7 +104,7 @@ export async function readIntervals(comm: Communicator, table: Table, options: C
   const by = shard.columns.slice(2, 2 + byColumns.size) as CategoryColumn[];
   const id = shard.columns[2 + byColumns.size] as TextColumn | undefined;
 
-  const format = commonFormat(table.name, start, end);
+  const format = formatOfBoth(table.name, start, end);
   const hasTime = format.type === "datetime" || format.type === "time";
   const endpoints = options.endpoints ?? (isBed || hasTime ? "half-open" : "closed");
   const messageFor = (row: number): string =>

@@ -8,10 +8,10 @@ import {
   type OpenOptions,
   openTable,
   type Part,
+  quoted,
   type Table,
   together,
 } from "../../../table/index.ts";
-import { quoted } from "../../../table/values/format.ts";
 import type { Database } from "../model/database.ts";
 import { named } from "../model/schema.ts";
 import { parseAddress } from "./address.ts";

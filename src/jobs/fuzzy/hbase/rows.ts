@@ -1,8 +1,9 @@
 // Turns a relation into HBase rows: its own cells, then those of each row that it references.
+
 import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
 import { shuffle } from "../../../parallel/index.ts";
-import { quoted } from "../../../table/values/format.ts";
+import { quoted } from "../../../table/index.ts";
 import { type ForeignKey, named } from "../model/schema.ts";
 import type { Bytes, Cells, Row } from "./gateway.ts";
 import { degreeColumn, numberQualifier, qualifiersOf, roleOf } from "./mapping.ts";

@@ -6,9 +6,16 @@ import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
 import { blockOwner, blockRange, shuffleColumns } from "../../../parallel/index.ts";
 import { fileError } from "../../../table/files.ts";
-import { type Files, localFiles, type OutputFile, openTable, together, writeTable } from "../../../table/index.ts";
+import {
+  type Files,
+  localFiles,
+  type OutputFile,
+  openTable,
+  quoted,
+  together,
+  writeTable,
+} from "../../../table/index.ts";
 import { bytesAt } from "../../../table/text/source.ts";
-import { quoted } from "../../../table/values/format.ts";
 import { SCHEMA_FILE } from "../model/folder.ts";
 import type { RelationSchema } from "../model/schema.ts";
 import { rowsIn, type StoredRelation, schemaOf } from "./catalog.ts";

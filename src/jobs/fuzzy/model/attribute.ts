@@ -1,5 +1,5 @@
 // A column as queries hold it: one double a row, whatever its type. Text becomes its place in a sorted list.
-import { formatValue, type NumberFormat, type ValueType } from "../../../table/index.ts";
+import { familyOf as familyOfType, formatValue, type NumberFormat } from "../../../table/index.ts";
 
 /** Cell c may have the values from `starts[c]` to `starts[c + 1]`. Cell 0 is the gap. The same on every rank. */
 export interface Distributions {
@@ -23,18 +23,9 @@ export interface Attribute {
   texts: readonly string[];
 }
 
-const FAMILIES: Readonly<Record<ValueType, string>> = {
-  integer: "numbers",
-  decimal: "numbers",
-  date: "dates",
-  datetime: "dates",
-  time: "times of day",
-  text: "text",
-};
-
 /** Attributes of one family can be compared. */
 export function familyOf({ format }: Attribute): string {
-  return FAMILIES[format?.type ?? "text"];
+  return familyOfType(format?.type ?? "text");
 }
 
 export function clash(a: Attribute, b: Attribute): boolean {

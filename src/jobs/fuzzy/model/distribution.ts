@@ -1,5 +1,5 @@
+import { quoted } from "../../../table/index.ts";
 // A cell such as {28/0.7, 23/0.1}: the values that it may have, each with its possibility.
-import { quoted } from "../../../table/values/format.ts";
 
 export interface Distribution {
   readonly values: readonly string[];

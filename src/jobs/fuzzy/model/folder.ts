@@ -1,11 +1,12 @@
 // A database as a folder: one file a relation, named after it, and perhaps a schema.sql.
+
 import { join } from "node:path";
 import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
 import { withDuplicate } from "../../../parallel/index.ts";
 import { type Files, localFiles, type OpenOptions, openTable, type Table, together } from "../../../ptree/tables.ts";
+import { quoted } from "../../../table/index.ts";
 import { bytesAt } from "../../../table/text/source.ts";
-import { quoted } from "../../../table/values/format.ts";
 import type { Database } from "./database.ts";
 import { named, parseSchema, sameName, undeclared } from "./schema.ts";
 

@@ -1,6 +1,7 @@
 // Checks keys and foreign keys across all ranks, and reports the earliest row that breaks one.
+
 import type { Communicator } from "../../../comm/index.ts";
-import { quoted } from "../../../table/values/format.ts";
+import { quoted } from "../../../table/index.ts";
 import { Frame, isWorthBroadcasting } from "../plan/frame.ts";
 import { RowIndex } from "../plan/row-index.ts";
 import { type Attribute, clash, textOf } from "./attribute.ts";

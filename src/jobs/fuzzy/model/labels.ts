@@ -20,10 +20,10 @@ import {
   type InputOptions,
   type NumberFormat,
   type Problem,
+  quoted,
   type TextColumn,
   textColumn,
 } from "../../../table/index.ts";
-import { quoted } from "../../../table/values/format.ts";
 import { Gaps } from "../../../table/values/gaps.ts";
 import { readCell, spellingOf } from "../../../table/values/parse.ts";
 import { emptySurvey, judge, looksLikeCodes, mergeSurveys, note } from "../../../table/values/survey.ts";

@@ -1,7 +1,7 @@
 import type { Communicator } from "../../../comm/index.ts";
 import { InputError } from "../../../control/errors.ts";
 import type { Column, ColumnRequest, InputOptions, Problem, Shard, Table } from "../../../table/index.ts";
-import { quoted } from "../../../table/values/format.ts";
+import { quoted } from "../../../table/index.ts";
 import { type Attribute, lookUp } from "./attribute.ts";
 import { isDistribution } from "./distribution.ts";
 import { attributeOfLabels, attributeOfTexts, type Declared } from "./labels.ts";

@@ -1,7 +1,8 @@
 // What schema.sql says about a database: keys, foreign keys, and the possibilities of tables and columns.
+
 import { InputError } from "../../../control/errors.ts";
 import { MAX_DEPTH } from "../../../ptree/condition/syntax.ts";
-import { quoted } from "../../../table/values/format.ts";
+import { quoted } from "../../../table/index.ts";
 import { parse } from "./schema.parser.ts";
 
 export interface ColumnSchema {

@@ -2,7 +2,7 @@
 import {
   type Cell,
   codesFor,
-  type NumberFormat,
+  commonFormat,
   numberColumn,
   type Column as TableColumn,
   textColumn,
@@ -12,17 +12,6 @@ import { DistinctDistributions } from "./distinct-distributions.ts";
 
 /** A column of answers: one of `tutti/table`, or, if it may hold distributions, its cells, with those as text. */
 export type AnswerColumn = TableColumn | readonly Cell[];
-
-function commonFormat(attributes: readonly Attribute[]): NumberFormat | undefined {
-  const formats = attributes.flatMap(({ format, blank }) => (format && !blank ? format : []));
-  if (formats.length === 0) return undefined;
-  const { type } = formats.find((format) => format.type === "decimal" || format.type === "datetime") ?? formats[0];
-  return {
-    type,
-    decimals: Math.max(...formats.map(({ decimals }) => decimals)),
-    zoned: formats.some(({ zoned }) => zoned),
-  };
-}
 
 export class Field {
   private readonly type: Pick<Attribute, "format" | "texts">;
@@ -34,7 +23,8 @@ export class Field {
     attributes: readonly Attribute[],
   ) {
     const typical = attributes.find(({ blank }) => !blank) ?? attributes[0];
-    this.type = { format: commonFormat(attributes), texts: typical.texts };
+    const formats = attributes.flatMap(({ format, blank }) => (format && !blank ? format : []));
+    this.type = { format: formats.length > 0 ? commonFormat(formats) : undefined, texts: typical.texts };
     this.isNumeric = familyOf(typical) === "numbers";
     const fuzzy = [...new Set(attributes)].flatMap(({ distributions }) => distributions ?? []);
     this.distributions = fuzzy.length > 0 ? new DistinctDistributions(fuzzy) : undefined;

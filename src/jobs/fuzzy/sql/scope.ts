@@ -1,6 +1,7 @@
 // Resolves the names in one SELECT, which tells the columns to read.
+
 import { type ColumnName, errorAt, type Operand } from "../../../ptree/condition/syntax.ts";
-import { quoted } from "../../../table/values/format.ts";
+import { quoted } from "../../../table/index.ts";
 import type { Attribute } from "../model/attribute.ts";
 import type { Catalog } from "../model/catalog.ts";
 import type { Relation } from "../model/relation.ts";

@@ -13,8 +13,7 @@ import {
   type Operator,
 } from "../../../ptree/condition/syntax.ts";
 import { Decimal } from "../../../ptree/decimal.ts";
-import { type InputOptions, parseValue } from "../../../table/index.ts";
-import { quoted } from "../../../table/values/format.ts";
+import { type InputOptions, parseValue, quoted } from "../../../table/index.ts";
 import { type Attribute, clash, familyOf } from "../model/attribute.ts";
 import type { Scope, Use } from "./scope.ts";
 import type { FuzzyCondition } from "./syntax.ts";
