@@ -75,12 +75,14 @@ function writeInputs(folder: string) {
   fs.writeFileSync(join(folder, "rows.csv"), `start,end,size\n${rows.join("")}`);
 }
 
-/** Signals one process of each role, as soon as there is one. Says whether it met any. */
-async function strike(site: Site, { victims, signal }: Plan, random: Random, isOver: () => boolean) {
+/** Signals one process of each role, as soon as there is one and the time is `due`. Says whether it met any. */
+async function strike(site: Site, { victims, signal }: Plan, random: Random, isOver: () => boolean, due: unknown) {
   for (; victims.length > 0 && !isOver(); await sleep(5)) {
     const running = site.processes();
     const holders = victims.map((role) => running.filter(({ command }) => ROLES[role].test(command)));
     if (holders.some((processes) => processes.length === 0)) continue;
+    await due;
+    if (isOver()) break;
     for (const processes of holders) {
       try {
         process.kill(pick(random, processes).pid, signal);
@@ -107,11 +109,14 @@ async function runJob(site: Site, plan: Plan, random: Random, usualMs = 0) {
   const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]).finally(() => {
     milliseconds = performance.now() - began;
   });
-  await Promise.race([ended, plan.moment === "writing" ? once(watcher, "change") : sleep(plan.moment * usualMs)]);
-  watcher.close();
+  const over = Promise.race([ended, sleep(HANG_MS, undefined, { ref: false })]);
+  // A job tries out its folder first. That is when to look for the victim, since the writing itself is brief.
+  const writes = new Promise((resolve) => watcher.on("change", (event) => event === "change" && resolve(event)));
+  await Promise.race([over, plan.moment === "writing" ? once(watcher, "change") : sleep(plan.moment * usualMs)]);
   const isOver = () => milliseconds !== undefined || performance.now() - began > HANG_MS;
-  const struck = await strike(site, plan, random, isOver);
-  await Promise.race([ended, sleep(HANG_MS, undefined, { ref: false })]);
+  const struck = await strike(site, plan, random, isOver, plan.moment === "writing" && Promise.race([over, writes]));
+  watcher.close();
+  await over;
   expect(milliseconds, `it hangs: ${JSON.stringify(site.processes())}`).toBeDefined();
 
   const drafts = () => fs.readdirSync(results).filter((name) => name !== output);
