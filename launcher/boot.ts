@@ -51,7 +51,7 @@ export function start(name: string, purpose: string = ""): void {
       if (v8.cachedDataVersionTag() !== engine) {
         useBaselineCompiler(true);
         // Up to Node 22, turning the baseline compiler off takes the first two with it.
-        v8.setFlagsFromString("--wasm-tier-up --wasm-dynamic-tiering --parallel-scavenge");
+        v8.setFlagsFromString("--wasm-tier-up --wasm-dynamic-tiering --parallel-scavenge --concurrent-osr");
       }
       if (v8.cachedDataVersionTag() !== engine) return;
       slot?.write(Buffer.concat([Buffer.from(RUNTIME_HASH), script.createCachedData()]));

@@ -12,15 +12,18 @@ function writeSynchronously(stream: NodeJS.WriteStream): void {
 /** Changing a flag makes Node compile its own modules afresh, so it waits until most have been loaded. */
 const SETTLING_MS = 100;
 
-/** Where ranks take every core, the collector's helper threads get none, and each collection would wait for them. */
-function collectAloneIfCrowded({ hosts, rank }: AgentLink): void {
+/**
+ * Where ranks take every core, V8's helper threads get none. Each collection would wait for them, and a hot loop would
+ * stay in the interpreter until they had compiled it.
+ */
+function workAloneIfCrowded({ hosts, rank }: AgentLink): void {
   const decide = async (): Promise<void> => {
     const [{ availableParallelism }, { setFlagsFromString }] = await Promise.all([
       import("node:os"),
       import("node:v8"),
     ]);
     const ranksHere = hosts.filter((host) => host === hosts[rank]).length;
-    if (2 * ranksHere > availableParallelism()) setFlagsFromString("--no-parallel-scavenge");
+    if (2 * ranksHere > availableParallelism()) setFlagsFromString("--no-parallel-scavenge --no-concurrent-osr");
   };
   setTimeout(decide, SETTLING_MS).unref();
 }
@@ -34,7 +37,7 @@ export function enlist(): AgentLink {
   Object.assign(process.env, link.assignment.lateEnv);
   writeSynchronously(process.stdout);
   writeSynchronously(process.stderr);
-  collectAloneIfCrowded(link);
+  workAloneIfCrowded(link);
   const { program } = link.assignment.task;
   if (program) {
     process.setSourceMapsEnabled(true);
