@@ -110,7 +110,7 @@ async function previewOf(comm: Communicator, values: readonly Values[]): Promise
       .map((column) => cellAt(column, row))
       .map((cell) => (typeof cell === "string" ? cell.slice(0, PREVIEW_LENGTH) : cell)),
   );
-  return (await comm.allgather(own)).flat().slice(0, PREVIEW_ROWS);
+  return (await comm.allgather(own)).flat();
 }
 
 /** Collective. Stores a file, a TIFF image, a database's answer to `options.query` or a feeder as the dataset at `path`. */
@@ -141,13 +141,16 @@ export function capture(
         if (earlier && namesOf(earlier.catalog) !== names) {
           throw new InputError(`cannot append to ${path}: another writer has just given it other columns`);
         }
-        const { columns, values, kept } = earlier
+        const { columns, runs, kept } = earlier
           ? await continueDataset(comm, earlier, added)
-          : { ...added, kept: [] };
-        const preview = earlier && kept.length > 0 ? earlier.catalog.preview : await previewOf(comm, values);
+          : { columns: added.columns, runs: [added.values], kept: [] };
+        const preview = [...(earlier?.catalog.preview ?? []), ...(await previewOf(comm, added.values))].slice(
+          0,
+          PREVIEW_ROWS,
+        );
         const bytes = await writeDataset(comm, path, files, {
           catalog: { columns, origin: earlier ? earlier.catalog.origin : table.format, preview },
-          added: await encodeSegments(comm, columns, values, onEncoding),
+          added: await encodeSegments(comm, columns, runs, onEncoding),
           previous: earlier?.header ?? previous,
           kept: earlier && { file: earlier, segments: kept },
         });

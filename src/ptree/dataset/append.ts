@@ -3,7 +3,7 @@ import { InputError } from "../../control/errors.ts";
 import { quoted, together } from "../../table/index.ts";
 import { SEGMENT_ROWS } from "../slice.ts";
 import type { SegmentEntry, StoredColumn } from "./catalog.ts";
-import { concatenate, type Values } from "./columns.ts";
+import type { Run, Values } from "./columns.ts";
 import type { DatasetFile } from "./file.ts";
 import { conform, fitsWide, widen } from "./schema.ts";
 import { DatasetShare } from "./share.ts";
@@ -11,14 +11,14 @@ import { DatasetShare } from "./share.ts";
 /** This rank's rows, and the columns and number of rows on all ranks. */
 export interface NewRows {
   readonly columns: readonly StoredColumn[];
-  readonly values: readonly Values[];
+  readonly values: Run;
   readonly totalRows: number;
 }
 
 export interface Continuation {
   readonly columns: readonly StoredColumn[];
   /** This rank's rows to encode. */
-  readonly values: readonly Values[];
+  readonly runs: readonly Run[];
   readonly kept: readonly SegmentEntry[];
 }
 
@@ -41,7 +41,7 @@ export function continueDataset(comm: Communicator, file: DatasetFile, added: Ne
     );
     const reopens = (catalog.segments.at(-1)?.rows ?? SEGMENT_ROWS) < SEGMENT_ROWS;
     const kept = reopens ? catalog.segments.slice(0, -1) : catalog.segments;
-    if (comm.rank > 0) return { columns, values, kept };
+    if (comm.rank > 0) return { columns, runs: [values], kept };
 
     const { pieces } = new DatasetShare(file.withColumns(columns), { rank: 0, size: 1 });
     for (const [at, { kind, decimals }] of columns.entries()) {
@@ -50,13 +50,14 @@ export function continueDataset(comm: Communicator, file: DatasetFile, added: Ne
         if (!fitsWide(piece.column(at), decimals)) refuse(at, TOO_WIDE);
       }
     }
-    if (!reopens) return { columns, values, kept };
+    if (!reopens) return { columns, runs: [values], kept };
     const last = pieces.at(-1)!;
     await last.open();
-    for (const [at, column] of columns.entries()) {
-      values[at] = concatenate(column, [await last.values(at), values[at]]);
+    const reopened: Values[] = [];
+    for (const at of columns.keys()) {
+      reopened.push(await last.values(at));
       last.forget();
     }
-    return { columns, values, kept };
+    return { columns, runs: [reopened, values], kept };
   });
 }

@@ -5,6 +5,9 @@ import type { StoredColumn } from "./catalog.ts";
 /** Rows of a column, in the kind that it is stored as. */
 export type Values = NumberColumn | WideColumn | TextColumn;
 
+/** Consecutive rows, with the values of each column. */
+export type Run = readonly Values[];
+
 type Joinable = Float64Array | BigInt64Array | Uint8Array;
 
 export function joinArrays<T extends Joinable>(type: new (length: number) => T, parts: readonly T[]): T {

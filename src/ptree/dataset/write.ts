@@ -1,11 +1,12 @@
 // Every rank encodes whole segments, and rank 0 writes them. All segments but the last are full, so a capture's bytes do
 // not depend on the ranks, and an append encodes only the new rows and that last segment.
 import type { Communicator } from "../../comm/index.ts";
+import { sum } from "../../parallel/index.ts";
 import { pacer } from "../../table/agree.ts";
 import { type Files, lengthOf, type OutputFile, together } from "../../table/index.ts";
 import { SEGMENT_ROWS } from "../slice.ts";
 import { type Catalog, encodeCatalog, type SegmentEntry, type StoredColumn } from "./catalog.ts";
-import { concatenate, rowsBetween, type Values } from "./columns.ts";
+import { concatenate, type Run, rowsBetween, type Values } from "./columns.ts";
 import { type EncodedSegment, SegmentEncoder } from "./encode.ts";
 import type { DatasetFile } from "./file.ts";
 import { damaged, encodeHeader, HEADER_BYTES } from "./format.ts";
@@ -14,34 +15,54 @@ import { damaged, encodeHeader, HEADER_BYTES } from "./format.ts";
 const MAX_WASTE = 0.25;
 const COPY_BYTES = 2 ** 20;
 
+/** The rows from `from` up to `to` of some runs laid end to end. Only rows of several runs are copied. */
+function cutOut(columns: readonly StoredColumn[], runs: readonly Run[], from: number, to: number): Values[] {
+  let end = 0;
+  const pieces = runs.flatMap((run) => {
+    const start = end;
+    end += lengthOf(run[0]);
+    const [first, last] = [Math.max(from, start) - start, Math.min(to, end) - start];
+    return first < last ? [run.map((values) => rowsBetween(values, first, last))] : [];
+  });
+  return pieces.length === 1
+    ? pieces[0]
+    : columns.map((column, at) =>
+        concatenate(
+          column,
+          pieces.map((piece) => piece[at]),
+        ),
+      );
+}
+
+function rowsIn(runs: readonly Run[]): number {
+  return sum(runs.map(([first]) => lengthOf(first)));
+}
+
 /** Collective. Cuts the rows of all ranks, in rank order, into segments. Each goes to the rank that has its first row. */
 export async function encodeSegments(
   comm: Communicator,
   columns: readonly StoredColumn[],
-  values: readonly Values[],
+  own: readonly Run[],
   progress: (fraction: number) => void,
 ): Promise<EncodedSegment[]> {
-  const rows = lengthOf(values[0]);
-  const lengths = await comm.allgather(rows);
+  const lengths = await comm.allgather(rowsIn(own));
   const starts = [0];
   for (const length of lengths) starts.push(starts.at(-1)! + length);
   const cut = starts[comm.rank] % SEGMENT_ROWS;
-  const surplus = cut === 0 ? 0 : Math.min(rows, SEGMENT_ROWS - cut);
+  const surplus = cut === 0 ? 0 : Math.min(lengths[comm.rank], SEGMENT_ROWS - cut);
   const owner = starts.findIndex((start) => start > starts[comm.rank] - cut) - 1;
-  const head = (): Values[] => columns.map((column, at) => concatenate(column, [rowsBetween(values[at], 0, surplus)]));
+  // Copies, as a view would take its whole buffer along.
+  const head = (): Run => cutOut(columns, own, 0, surplus).map((values, at) => concatenate(columns[at], [values]));
   const arrived = await comm.alltoall(lengths.map((_, rank) => (rank === owner && surplus > 0 ? head() : undefined)));
-  const tails = arrived.filter((part) => part !== undefined);
+  const runs = [...own, ...arrived.filter((run) => run !== undefined)];
 
   return together(comm, async () => {
     const encoder = new SegmentEncoder();
     const pace = pacer();
     const segments: EncodedSegment[] = [];
-    for (let from = surplus; from < rows; from += SEGMENT_ROWS) {
+    for (let from = surplus, rows = rowsIn(runs); from < rows; from += SEGMENT_ROWS) {
       const to = Math.min(from + SEGMENT_ROWS, rows);
-      const own = values.map((column) => rowsBetween(column, from, to));
-      const joined = (column: StoredColumn, at: number): Values =>
-        concatenate(column, [own[at], ...tails.map((tail) => tail[at])]);
-      segments.push(encoder.encode(to === rows && tails.length > 0 ? columns.map(joined) : own));
+      segments.push(encoder.encode(cutOut(columns, runs, from, to)));
       progress(to / rows);
       await pace();
     }
@@ -60,7 +81,7 @@ export interface Change {
 }
 
 function bytesOf(segments: readonly SegmentEntry[]): number {
-  return segments.reduce((sum, { length }) => sum + length, 0);
+  return sum(segments.map(({ length }) => length));
 }
 
 function placed(entries: readonly Omit<SegmentEntry, "offset">[], start: number): SegmentEntry[] {
