@@ -1,5 +1,5 @@
-import { rankTexts, sortOrder, type TypedColumn, takeRows } from "../parallel/index.ts";
-import { pickRows } from "../table/index.ts";
+import { rankTexts, sortOrder, stringsOf, type TypedColumn, takeRows } from "../parallel/index.ts";
+import { pickRows, type TextColumn } from "../table/index.ts";
 import type { StoredColumn } from "./dataset/catalog.ts";
 import { concatenate, joinArrays, type Values } from "./dataset/columns.ts";
 import type { ColumnPart } from "./dataset/directory.ts";
@@ -8,6 +8,8 @@ import type { Expression } from "./expression.ts";
 
 /** Keys of up to this many bits are counted in a table with a place for each. Longer ones are sorted. */
 const TABLE_BITS = 20;
+/** Below this, strings cost less than setting up a kernel. */
+const MANY_TEXTS = 4096;
 
 /** Row i of the keys is a combination of values, which `counts[i]` rows have. */
 export interface Groups {
@@ -81,8 +83,16 @@ export async function groupsOf(piece: Piece, columns: readonly number[], selecte
   return { keys: translators.map((translate, index) => translate(keys[index])), counts };
 }
 
+/** Each cell's place among the distinct texts. */
+function placesOf(column: TextColumn): Uint32Array {
+  if (column.gaps.length >= MANY_TEXTS) return rankTexts(column).ranks;
+  const texts = stringsOf(column);
+  const places = new Map([...new Set(texts)].sort().map((text, place) => [text, place]));
+  return Uint32Array.from(texts, (text) => places.get(text)!);
+}
+
 function sortKeys(column: Values): TypedColumn[] {
-  if (column.kind === "text") return [column.gaps, rankTexts(column).ranks];
+  if (column.kind === "text") return [column.gaps, placesOf(column)];
   // What lies under a gap differs from one segment to the next.
   if (column.kind === "wide") return [column.gaps, column.values.map((value, row) => (column.gaps[row] ? 0n : value))];
   return [column.values];

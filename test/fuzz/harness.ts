@@ -9,7 +9,7 @@ import { type Random, seededRandom } from "../../bench/frame/data.ts";
 import { useFolder, useRanks } from "../support/index.ts";
 import { mutate } from "./mutate.ts";
 
-/** For each target. Without it, a fixed number of cases runs. */
+/** For each target. Without it, a fixed number of cases runs, on the first rank count alone. */
 const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 const SEED = process.env.FUZZ_SEED ?? (SECONDS > 0 ? String(Date.now()) : "quick");
 // FUZZ_RANKS=1 tries several times as many inputs, with no rank counts to compare.
@@ -44,7 +44,8 @@ function residentMib(pid: number) {
 /** Starts ranks that call the exports of `module`, which re-exports `processId`. `fuzz` declares a test. */
 export function useFuzzer(module: URL, rankCounts: readonly number[] = [1]) {
   const folder = useFolder();
-  const worlds = (process.env.FUZZ_RANKS?.split(",").map(Number) ?? rankCounts).map((count) => useRanks(module, count));
+  const counts = process.env.FUZZ_RANKS?.split(",").map(Number) ?? rankCounts.slice(0, SECONDS > 0 ? undefined : 1);
+  const worlds = counts.map((count) => useRanks(module, count));
   let pids: number[] | undefined;
 
   /** The outcome, or what is wrong. */

@@ -6,7 +6,7 @@ import { forge } from "./forge.ts";
 import { useFuzzer } from "./harness.ts";
 import { mutate } from "./mutate.ts";
 
-const { fuzz, write } = useFuzzer(new URL("./parsers.ts", import.meta.url), [1, 2]);
+const { fuzz, write } = useFuzzer(new URL("./parsers.ts", import.meta.url), [1, 3]);
 const sample = (name) => readFileSync(new URL(`../${name}`, import.meta.url));
 const words = (text) => text.split(" ");
 

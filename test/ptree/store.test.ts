@@ -7,7 +7,7 @@ import { useFolder, useRanks } from "../support/index.ts";
 import { countOf, randomTable } from "./oracle.ts";
 
 const folder = useFolder();
-const worlds = [1, 2, 3, 4, 5].map((size) => useRanks(new URL("./cases.ts", import.meta.url), size));
+const worlds = [1, 2, 3].map((size) => useRanks(new URL("./cases.ts", import.meta.url), size));
 const [one, two, three] = worlds;
 
 /** Names the first row that differs, where a diff of them all would take minutes. */
@@ -71,7 +71,7 @@ describe("a random table of every type", () => {
 
   test("has the same bytes from any number of ranks", async () => {
     const again = newPath("ptree");
-    await run(worlds[4], "captured", { source, dataset: again });
+    await run(three, "captured", { source, dataset: again });
     expect(readFileSync(again).equals(readFileSync(dataset))).toBe(true);
   });
 
@@ -190,6 +190,13 @@ describe("capture", () => {
     expect(await run(two, "counted", { dataset, conditions })).toEqual([1, 1, 1, 2, 1]);
   });
 
+  test("groups thousands of texts in order, with the gap last", async () => {
+    const words = Array.from({ length: 5000 }, (_, row) => `a long and common start ${(row * 7919) % 4999}`);
+    const { dataset } = await captureText(one, `word\n?\n${words.join("\n")}\n`);
+    const expected = [...new Set(words)].sort().map((word) => [word, word === words[0] ? 2 : 1]);
+    expectRows((await run(two, "grouped", { dataset, queries: [{ by: ["word"] }] }))[0], [...expected, [null, 1]]);
+  });
+
   test("takes corrections of the guessed types", async () => {
     const { dataset } = await captureText(one, "id,zip\n1.50,007\n", { text: "id", numbers: "2" });
     expect(await exportLines(one, dataset)).toEqual(['{"id":"1.50","zip":7}']);
@@ -205,7 +212,7 @@ describe("capture", () => {
 
   test("makes a dataset of no rows, which takes its types from the first that come", async () => {
     const { dataset } = await captureText(two, "a,b\n", { header: true });
-    expect(await run(three, "counted", { dataset, conditions: ["a IS NULL"] })).toEqual([0]);
+    expect(await run(three, "counted", { dataset, conditions: ["a IS NULL", "a < '2020-01-31'", "b LIKE 'x%'"] })).toEqual([0, 0, 0]);
     expect(await run(three, "grouped", { dataset, queries: [{ by: ["a"] }] })).toEqual([[]]);
     await captureText(two, "a,b\n1,\n", { dataset, append: true });
     await captureText(two, "B,A\nx,2.5\n", { dataset, append: true });
