@@ -15,3 +15,10 @@ export const commands: Readonly<Record<string, () => Promise<Command>>> = {
   ...Object.fromEntries(dataCommands),
   serve: async () => (await import("./serve.ts")).default,
 };
+
+/** What the commands that share a first word are for. */
+export const groups: Readonly<Record<string, string>> = {
+  bench: "Time your hosts' collectives, or a program's speedup",
+  fuzzy: "Query tables whose rows and values are only possible, and move them to and from HBase",
+  rough: "Find rough-set approximations, reducts and rules of a table with gaps",
+};

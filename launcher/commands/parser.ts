@@ -4,7 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { checkOptions, longName, type Option, type OptionType, spelling } from "../options.ts";
 import { placementOptions } from "../session/options.ts";
 import type { Command } from "./command.ts";
-import { commands } from "./index.ts";
+import { commands, groups } from "./index.ts";
 
 export interface Invocation {
   readonly command: Command;
@@ -112,6 +112,6 @@ function restoreNp(value: unknown): unknown {
 }
 
 function describeGroup(group: Parser, member: Command): void {
-  if (group.commands.length === 1) group.addHelpText("after", examplesText(member.examples.slice(0, 1)));
-  group.description(`Commands: ${group.commands.map((parser) => parser.name()).join(", ")}`);
+  if (group.commands.length > 1) return;
+  group.description(groups[group.name()]).addHelpText("after", examplesText(member.examples.slice(0, 1)));
 }

@@ -1,7 +1,7 @@
+import { ENDING_SIGNALS } from "../../src/control/process.ts";
 import { Interruption } from "../session/job-error.ts";
 import type { Session } from "../session/session.ts";
 
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const controller = new AbortController();
 
 /** Aborts on the first signal that asks the command to end. A second one of its kind kills the command. */
