@@ -11,6 +11,12 @@ export async function ask(comm: Communicator, { folder, queries }: { folder: str
   return results;
 }
 
+/** The same on the first few ranks. */
+export async function askOn(world: Communicator, { ranks, ...asked }: Parameters<typeof ask>[1] & { ranks: number }) {
+  const comm = await world.split(world.rank < ranks ? 0 : undefined);
+  return comm && ask(comm, asked).finally(() => comm.free());
+}
+
 export async function check(comm: Communicator, folder: string) {
   await checkDatabase(comm, await openDatabase(comm, folder));
 }

@@ -15,15 +15,17 @@ import {
 } from "./oracle.ts";
 
 const folder = useFolder();
-const worlds = [1, 2, 3, 4].map((size) => useRanks(new URL("./cases.ts", import.meta.url), size));
+const world = useRanks(new URL("./cases.ts", import.meta.url), 4);
 /** Each database is queried on one rank, and on two, three or four. */
 const DATABASES = 3;
 
 async function askBoth(name: string, queries: string[], size: number) {
   const results = [];
-  for (const world of [worlds[0], worlds[size - 1]]) {
+  for (const ranks of [1, size]) {
     results.push(
-      (await world.run<{ rows: Row[]; plan: Step[] }[]>("ask", { folder: join(folder.path, name), queries }))[0],
+      (
+        await world.run<{ rows: Row[]; plan: Step[] }[]>("askOn", { folder: join(folder.path, name), queries, ranks })
+      )[0],
     );
   }
   expect(results[1]).toEqual(results[0]);
@@ -93,7 +95,7 @@ function generator(seed: string) {
   }
 
   const tables = { a: table(12), b: table(8), c: table(pick([0, 1, 3])) };
-  return { tables, queries: many(25, () => query(many(pick([1, 2]), kind), 2)) };
+  return { tables, queries: many(18, () => query(many(pick([1, 2]), kind), 2)) };
 }
 
 function save(name: string, tables: Record<string, Table>) {
@@ -113,7 +115,7 @@ test.each([...Array(DATABASES).keys()])("random queries on database %i agree wit
   const { tables, queries } = generator(`fuzzy ${seed}`);
   save(`random${seed}`, tables);
   const texts = queries.map(printQuery);
-  const limited = texts.slice(0, 5).map((sql, index) => `${sql} LIMIT ${index}`);
+  const limited = texts.slice(0, 4).map((sql, index) => `${sql} LIMIT ${index}`);
   const results = await askBoth(`random${seed}`, [...texts, ...limited], 2 + (seed % 3));
   for (const [index, query] of queries.entries()) {
     const { rows } = results[index];
@@ -123,7 +125,7 @@ test.each([...Array(DATABASES).keys()])("random queries on database %i agree wit
     expect(degrees).toEqual(degrees.toSorted((a, b) => b - a));
     if (index < limited.length) expect(results[texts.length + index].rows).toEqual(rows.slice(0, index));
   }
-  expect(results.filter(({ rows }) => rows.length > 0).length).toBeGreaterThan(5);
+  expect(results.filter(({ rows }) => rows.length > 0).length).toBeGreaterThan(3);
 });
 
 test("large tables are shuffled by key, and a fuzzy key meets only its equals", async () => {

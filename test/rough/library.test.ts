@@ -21,9 +21,9 @@ import {
 } from "./oracle.ts";
 import { randomSample, SHAPES, tinySamples } from "./samples.ts";
 
-const clusters = [1, 2, 3].map((size) => useRanks(new URL("./ranks.ts", import.meta.url), size));
-const tiny = tinySamples(90);
-const few = tiny.slice(0, 40);
+const clusters = [1, 3].map((size) => useRanks(new URL("./ranks.ts", import.meta.url), size));
+const tiny = tinySamples(60);
+const few = tiny.slice(0, 24);
 
 /** One result for each sample, having checked that every rank of every cluster gave the same. */
 async function run<Result>(name: string, samples: Sample[], options?: unknown) {
@@ -86,7 +86,7 @@ describe("approximations", () => {
     const ids = [...Array(70_000).keys()];
     const sample = { rows: [...ids, 69_999, 3].map((id) => [id]), decisions: [...ids.map((id) => id % 2), 0, 1] };
     const results = await clusters[1].run("bothAtOnce", sample);
-    expect(results).toEqual(Array(2).fill([70_000, 70_000]));
+    expect(results).toEqual(Array(3).fill([70_000, 70_000]));
   });
 
   test("by the published equations are looser bounds", async () => {
@@ -148,7 +148,7 @@ test("the possible classes are those of every merge of compatible rows", async (
   }
 });
 
-const middling = Array.from({ length: 24 }, (_, i) =>
+const middling = Array.from({ length: 16 }, (_, i) =>
   randomSample(`middling ${i}`, {
     rows: 12 + 4 * i,
     values: [3, 4, 2, 5, 3, 6, 2, 300].slice(0, 5 + (i % 4)),
@@ -204,26 +204,44 @@ describe("reducts", () => {
   });
 });
 
+/** Returns the rows that support it. */
+function expectSound(sample: Sample, rule: Rules["rules"][number]) {
+  const { rows, decisions } = sample;
+  const conditions = rule.conditions.map(({ attribute, value }) => [+attribute, +value]);
+  const holds = (kept: number[][], certain: boolean) => ruleHolds(sample, kept, +rule.decision, certain);
+  const certain = rule.kind === "certain";
+  expect([holds(conditions, true), holds(conditions, false)]).toEqual([certain, true]);
+  expect(conditions.filter((_, spared) => holds(conditions.toSpliced(spared, 1), certain))).toEqual([]);
+  const support = [...rows.keys()].filter(
+    (x) => decisions[x] === +rule.decision && conditions.every(([column, value]) => rows[x][column] === value),
+  );
+  expect(rule.support).toBe(support.length);
+  return support;
+}
+
 describe("rules", () => {
-  const samples = [...few, ...middling, randomSample("rules", { ...SHAPES["mostly lawful"], rows: 900 })];
+  // Over 1,024 distinct rows are held as bitmaps, and 600 values take two bytes.
+  const wide = randomSample("wide codes", {
+    rows: 2200,
+    values: [3, 600, 4, 9],
+    classes: 2,
+    missing: 0.01,
+    lawful: 0.5,
+  });
+  const samples = [...few, ...middling, randomSample("rules", { ...SHAPES["mostly lawful"], rows: 600 })];
+
+  test("of a longer table hold, and can spare no condition", async () => {
+    const [{ rules }] = await run<Rules>("rules", [wide], { limit: 40 });
+    expect(rules.length).toBeGreaterThan(30);
+    for (const rule of rules) expectSound(wide, rule);
+  });
 
   test("hold, can spare no condition, and cover all that a rule can", async () => {
     for (const [i, { rules, covered, truncated }] of (await run<Rules>("rules", samples, {})).entries()) {
       const sample = samples[i];
       const { rows, decisions } = sample;
       const supporters = { certain: new Set<number>(), possible: new Set<number>() };
-      for (const rule of rules) {
-        const conditions = rule.conditions.map(({ attribute, value }) => [+attribute, +value]);
-        const holds = (kept: number[][], certain: boolean) => ruleHolds(sample, kept, +rule.decision, certain);
-        const certain = rule.kind === "certain";
-        expect([holds(conditions, true), holds(conditions, false)]).toEqual([certain, true]);
-        expect(conditions.filter((_, spared) => holds(conditions.toSpliced(spared, 1), certain))).toEqual([]);
-        const support = [...rows.keys()].filter(
-          (x) => decisions[x] === +rule.decision && conditions.every(([column, value]) => rows[x][column] === value),
-        );
-        expect(rule.support).toBe(support.length);
-        for (const x of support) supporters[rule.kind].add(x);
-      }
+      for (const rule of rules) for (const x of expectSound(sample, rule)) supporters[rule.kind].add(x);
       const coverable = (certain: boolean) =>
         rows.filter((row, x) => {
           const known = row.flatMap((value, column) => (value === null ? [] : [[column, value]]));

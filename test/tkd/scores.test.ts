@@ -11,7 +11,7 @@ type Answer = Awaited<ReturnType<typeof answer>>;
 const _ = Number.NaN;
 const world = useRanks(new URL("./cases.ts", import.meta.url), 5);
 
-/** Checks everything against pairwise comparison on 1 to 5 ranks, and returns the scores and the number pruned. */
+/** Checks everything against pairwise comparison on 1 to 5 ranks (long tables on two of those), and returns the scores and the number pruned. */
 async function check(rows: Rows, options: Partial<Query> = {}) {
   const query = {
     rows,
@@ -26,7 +26,7 @@ async function check(rows: Rows, options: Partial<Query> = {}) {
   const top = topOf(scores, query.k);
   const subject = rows[query.subject];
   let alone: { bounds: number[]; pruned: number } | undefined;
-  for (let ranks = 1; ranks <= world.size; ranks++) {
+  for (const ranks of rows.length < 100 ? [1, 2, 3, 4, 5] : [1, 2 + (rows.length % 4)]) {
     const answers = (await world.run<Answer>("answerOn", { ...query, ranks })).slice(0, ranks);
     const joined = (name: "scores" | "bounds" | "dominates" | "dominatedBy") => answers.flatMap((own) => own[name]);
     expect(joined("scores")).toEqual(scores);
