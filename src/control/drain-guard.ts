@@ -12,7 +12,8 @@ const PLATFORM_THREADS = 5;
 /** The end of a process is delayed by about this share of its life, within the limits below. */
 const PAUSE_SHARE = 0.01;
 const LONGEST_PAUSE_MS = 20;
-const PATIENCE_AT_EXIT_MS = 2000;
+/** With a smaller `--v8-pool-size`, some of the threads that are watched are others, and may never sleep. */
+const PATIENCE_MS = 2000;
 
 const line = Buffer.allocUnsafe(64);
 let statusFiles: number[] | undefined;
@@ -31,8 +32,13 @@ function openStatusFiles(): number[] {
 }
 
 function isAsleep(statusFile: number): boolean {
-  const text = line.toString("latin1", 0, readSync(statusFile, line, 0, line.length, 0));
-  return text[text.lastIndexOf(")") + 2] === "S";
+  try {
+    const text = line.toString("latin1", 0, readSync(statusFile, line, 0, line.length, 0));
+    return text[text.lastIndexOf(")") + 2] === "S";
+  } catch {
+    // The thread has ended.
+    return true;
+  }
 }
 
 /** A thread that has just asked for a collection looks asleep too, but is served and awake by the second look. */
@@ -43,7 +49,7 @@ function isPlatformAsleep(): boolean {
 
 /** For the last moment before the process ends. */
 export function awaitPlatform(): void {
-  for (let waited = 0; waited < PATIENCE_AT_EXIT_MS && !isPlatformAsleep(); waited++) blockFor(1);
+  for (let waited = 0; waited < PATIENCE_MS && !isPlatformAsleep(); waited++) blockFor(1);
 }
 
 /**
@@ -67,10 +73,16 @@ export class DrainGuard {
 
   readonly #onTurn = (): void => {
     if (this.isExempt()) this.#letGo();
-    else this.#hold = setTimeout(this.#onPaused, Math.min(1000 * process.uptime() * PAUSE_SHARE, LONGEST_PAUSE_MS));
+    else this.#pause(PATIENCE_MS);
   };
 
-  readonly #onPaused = (): void => (isPlatformAsleep() ? this.#letGo() : this.#onTurn());
+  #pause(patienceMs: number): void {
+    const milliseconds = Math.min(1000 * process.uptime() * PAUSE_SHARE, LONGEST_PAUSE_MS);
+    this.#hold = setTimeout(() => {
+      if (patienceMs <= 0 || this.isExempt() || isPlatformAsleep()) this.#letGo();
+      else this.#pause(patienceMs - milliseconds);
+    }, milliseconds);
+  }
 
   #letGo(): void {
     this.#watch = setImmediate(this.#onTurn).unref();

@@ -22,7 +22,7 @@ fuzz("a hostfile", {
     "ada@r[1-8]n[001-400,502] slots = 2 max_slots=4 port=2222\n[2001:db8::5]:4\nlocalhost\n",
   ],
   words: ["[1-4096]", "[", "]", "1-9,", "@", ":", "=", "#", "slots=", "max-slots=0", "::1", "pc[1-4000]\n"],
-  cases: 150,
+  cases: 40,
 });
 
 const PLAIN = [

@@ -65,6 +65,12 @@ describe("a hostfile", () => {
     await expect(readHostfile("no-such.hosts")).rejects.toThrow("no-such.hosts: there is no such file");
   });
 
+  test("that is past a limit is refused before it fills the memory", async () => {
+    expect(() => parseHostfile("pc[1-4096]\n".repeat(9999), "hosts")).toThrow(/line 65: .* at most 262144 times/);
+    expect(() => parseHostfile(`pc${" ".repeat(2000)}slots=1`, "hosts")).toThrow("over 2000 characters");
+    await expect(readHostfile("/dev/zero")).rejects.toThrow("over 16 MiB");
+  });
+
   test("knows this machine by any of its names, unless a user or port asks for a login", () => {
     expect(hostsOf(`localhost:2\n${hostname()}\n127.0.0.1\nlocalhost port=2222`)).toMatchObject([
       { local: true, slots: 4 },

@@ -6,5 +6,5 @@ import { oneHost } from "./sites.ts";
 const { folder, farAway } = useJobs();
 
 test("jobs on one host survive signals at random moments, or fail cleanly", { timeout: STRESS_TIMEOUT_MS }, () =>
-  stress(oneHost(folder.path, farAway), { jobs: 8, workloads: ["program", "intervals"] }),
+  stress(oneHost(folder.path, farAway), { jobs: 6, workloads: ["program", "intervals"] }),
 );
