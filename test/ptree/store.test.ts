@@ -212,7 +212,9 @@ describe("capture", () => {
 
   test("makes a dataset of no rows, which takes its types from the first that come", async () => {
     const { dataset } = await captureText(two, "a,b\n", { header: true });
-    expect(await run(three, "counted", { dataset, conditions: ["a IS NULL", "a < '2020-01-31'", "b LIKE 'x%'"] })).toEqual([0, 0, 0]);
+    expect(
+      await run(three, "counted", { dataset, conditions: ["a IS NULL", "a < '2020-01-31'", "b LIKE 'x%'"] }),
+    ).toEqual([0, 0, 0]);
     expect(await run(three, "grouped", { dataset, queries: [{ by: ["a"] }] })).toEqual([[]]);
     await captureText(two, "a,b\n1,\n", { dataset, append: true });
     await captureText(two, "B,A\nx,2.5\n", { dataset, append: true });
