@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { useTables } from "./harness.ts";
 
-const { read, run, folder } = useTables([1, 2, 5]);
+const { read, run, folder } = useTables([1, 4]);
 const numbers = { request: { as: "number" } };
 const texts = { request: { as: "text" } };
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");

@@ -64,6 +64,8 @@ function timeDecoder(type: NumberType, nanoseconds: bigint, zoned: boolean): Dec
     return type === "date" ? count * DAY_MS : count / perMillisecond;
   };
   const textOf = (time: bigint): string => {
+    // As it would print among numbers, so that its text does not depend on which rows a rank has.
+    if (time % 1000n === 0n) return formatValue(Number(time / 1000n) / 1000, format);
     const fraction = ((time % 1_000_000_000n) + 1_000_000_000n) % 1_000_000_000n;
     const whole = formatValue(millisecondsOf(time - fraction), { ...format, zoned: false });
     return `${whole}.${String(fraction).padStart(9, "0")}${zoned ? "Z" : ""}`;
