@@ -9,7 +9,7 @@ const CASES = [
   ["group", "shuffle of objects, then grouping", 1_000_000],
   ["reduce", "reduceByKey of long texts, skewed", 2_000_000],
   ["dictionary", "sharedDictionary of long texts", 1_000_000],
-  ["tasks", "map over tasks of a microsecond", 1_000_000],
+  ["tasks", "map over tasks of under a microsecond", 1_000_000],
 ] as const;
 
 /** Each pattern beside the plain JavaScript that it would replace. Start-up and making the input are left out. */
