@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { speedupChart } from "../../scripts/chart.ts";
 import { startProcess, useFolder, useRanks } from "../support/index.ts";
 import { followPage, installIn, mentions, pagesNeeding, RANKS, wholeProgram } from "./reader.ts";
 import { CHECKOUT, helps, manual, NEEDS, readPage } from "./snippets.ts";
@@ -63,6 +64,10 @@ test("every link between pages leads to a file, and to a heading in it", () => {
     }),
   );
   expect(broken).toEqual([]);
+});
+
+test("the README's chart shows the current figures; `npm run chart` draws it again", () => {
+  expect(speedupChart() === read("docs/speedup.svg")).toBe(true);
 });
 
 describe("a page fails", () => {

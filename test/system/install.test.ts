@@ -114,7 +114,7 @@ describe.skipIf(skipping("the install tests", whyNoCluster()))("a user", { timeo
       rewrite: (line) => line.replace(/^npm test\b/, "npm test -- test/hosts/hostfile"),
       execute: ([, , line]) => attempt(line, at("clone")),
     });
-    expect(await type("tutti --version")).toBe(`${manifest.version}\n`);
+    expect(await type("npm link --silent && tutti --version", at("clone"))).toBe(`${manifest.version}\n`);
     await type("npm uninstall --global tutti");
     // The kernels have now been compiled from nothing. That is slow, so installs from git find them up to date.
     await type(`cp -r ../clone/src/kernels/compiled src/kernels && git add -f src && ${COMMIT}`, at("tutti"));
