@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { useTables } from "./harness.ts";
 
-const { read, run, folder } = useTables([1, 4]);
+const { read, run, folder, save, worlds } = useTables([1, 4]);
 const numbers = { request: { as: "number" } };
 const texts = { request: { as: "text" } };
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
@@ -501,6 +501,13 @@ describe("other formats", () => {
     }
     expect((await bed(`${tabs.repeat(80)}chr1\t0\t5\tx\tlost\n`)).error).toContain("line 81: this row has 5 cells");
     expect((await bed("chr1\t0\t5\t1.5\n", "t.bedGraph")).names).toEqual(["chrom", "start", "end", "value"]);
+  });
+
+  test("a small file that leaves out billions of cells is refused", async () => {
+    const attributes = lines(5000, (column) => `@attribute a${column} real`);
+    const path = save("sparse.arff", `${attributes}@data\n${"{}\n".repeat(50_000)}`);
+    const [{ error }] = await worlds[0].run("read", { path, columns: "1" });
+    expect(error).toContain("leave out nearly all of 5,000 columns");
   });
 
   test("JSON Lines keep late keys, long integers, and text that looks like something else", async () => {

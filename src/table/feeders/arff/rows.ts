@@ -1,8 +1,7 @@
 import { NULL_BYTE, type ReadSpace, type Spans } from "../../spans.ts";
 import { counted } from "../../values/format.ts";
 import { textColumn } from "../../vectors.ts";
-import { Region } from "../../workspace.ts";
-import { type Columns, columnsOfGrid, rowsAtOnce } from "../grid.ts";
+import { type Columns, Grid, rowsAtOnce } from "../grid.ts";
 
 /** As in src/kernels/assembly/table/arff.ts. */
 const KINDS = ["end", "word", "word", "{", "}", "unclosed"] as const;
@@ -46,7 +45,7 @@ function describeFault(fault: number, width: number): string {
 
 /** Splits the lines below @data into a grid of cells. */
 export class InstanceSplitter {
-  private readonly grid: Region;
+  private readonly grid: Grid;
   private readonly width: number;
   private readonly zeros: number;
   private readonly longestZero: number;
@@ -56,7 +55,7 @@ export class InstanceSplitter {
     private readonly space: ReadSpace,
     zeros: readonly (string | null)[],
   ) {
-    this.grid = new Region(space);
+    this.grid = new Grid(space);
     this.width = zeros.length;
     const column = textColumn(zeros);
     const text = space.hold(Buffer.concat([Buffer.of(NULL_BYTE), column.bytes])) + 1;
@@ -75,10 +74,10 @@ export class InstanceSplitter {
     const most = rowsAtOnce(Math.max(width, longestZero));
     for (let from = 0; from < lines.rows; from += most) {
       const rows = Math.min(most, lines.rows - from);
-      const grid = this.grid.fit(8 * width * rows);
+      const grid = this.grid.fit(lines, rows, width, (message) => refuse(from, message));
       const stop = space.kernel.splitInstances(lines.ends + 4 * from, lines.trim, rows, grid, width, this.zeros);
       if (stop < rows) throw refuse(from + stop, describeFault(space.kernel.instanceFault(), width));
-      yield columnsOfGrid(grid, width, rows, lines.bytes + rows * longestZero);
+      yield this.grid.columns(rows, width, lines.bytes + rows * longestZero);
     }
   }
 }

@@ -3,7 +3,7 @@ import { MAX_COLUMNS, TOO_MANY_COLUMNS } from "../../text/dialect.ts";
 import { type Block, Fault, lineOf } from "../../text/scanner.ts";
 import { textColumn } from "../../vectors.ts";
 import { Region } from "../../workspace.ts";
-import { type Columns, columnsOfGrid, rowsAtOnce } from "../grid.ts";
+import { type Columns, Grid, rowsAtOnce } from "../grid.ts";
 
 /** What a value is, as in src/kernels/assembly/table/json.ts. */
 export const KINDS = { integer: 1, decimal: 2, date: 4, datetime: 8, time: 16, text: 32 };
@@ -55,7 +55,7 @@ export class ObjectSplitter {
   private readonly kinds: number;
   private readonly keys: Region;
   private readonly index: Region;
-  private readonly grid: Region;
+  private readonly grid: Grid;
   private readonly spare: Region;
   /** The keys that the kernel knows. */
   private width = -1;
@@ -65,7 +65,8 @@ export class ObjectSplitter {
     private readonly space: ReadSpace,
     keys?: readonly string[],
   ) {
-    [this.keys, this.index, this.grid, this.spare] = Array.from({ length: 4 }, () => new Region(space));
+    this.grid = new Grid(space);
+    [this.keys, this.index, this.spare] = Array.from({ length: 3 }, () => new Region(space));
     for (const key of keys ?? []) this.columns.set(key, this.columns.size);
     this.kinds = keys ? 0 : space.reserve(MAX_COLUMNS);
   }
@@ -83,7 +84,7 @@ export class ObjectSplitter {
       if (this.width < this.columns.size) this.storeKeys();
       const { width } = this;
       const rows = Math.min(block.rows - from, width === 0 ? 1 : rowsAtOnce(width));
-      const grid = this.grid.fit(8 * width * rows);
+      const grid = this.grid.fit(lines, rows, width, (message) => new Fault(lineOf(block, from), message));
       for (let row = 0; row < rows; row++) {
         row = space.kernel.splitObjects(
           lines.ends + 4 * from,
@@ -99,7 +100,7 @@ export class ObjectSplitter {
         const line = lineOf(block, from + row);
         this.place(fieldsOf(space.cell(lines, from + row)!, line), grid + 8 * width * row, line);
       }
-      yield columnsOfGrid(grid, width, rows, lines.bytes + rows);
+      yield this.grid.columns(rows, width, lines.bytes + rows);
       from += rows;
     }
   }
