@@ -79,44 +79,47 @@ test.skipIf(whyNoCluster()).each([
   expect(stdout).toBe("status 2\nd.ptree\n");
 });
 
-test.skipIf(whyNoCluster())("hosts that cannot see a dataset capture it, fetch their slices once, and classify by it", async () => {
-  const cluster = await TestCluster.start({ hosts: 2 });
-  try {
-    const [file, path] = ["table.csv", "far.ptree"].map((name) => join(cluster.folder, name));
-    copyFileSync(source, file);
-    const sent = async () => {
-      const { stdout } = await cluster.run("desk", ["cat", "/proc/net/dev"]);
-      const links = stdout.split("\n").filter((line) => line.includes(":") && !line.includes("lo:"));
-      return links.reduce((sum, line) => sum + Number(line.split(":")[1].trim().split(/\s+/)[8]), 0);
-    };
-    const run = async (...args) => {
-      const before = await sent();
-      const { stdout, stderr } = await cluster.run("desk", [process.execPath, command, ...args, "-H", "pc1:1,pc2:2"]);
-      expect(stderr).toBe("");
-      return { stdout, bytes: (await sent()) - before };
-    };
-    await run("capture", file, path);
-    expect(readFileSync(path).equals(readFileSync(sound))).toBe(true);
-    const cells = table.columns.map((column) => column.cells);
-    const truth = cells[0].map((small, row) => Number(small === 3 && cells[1][row] === 45));
-    const count = () => run("count", path, "small = 3 AND signed = 45");
-    const [first, second] = [await count(), await count()];
-    expect([first.stdout, second.stdout]).toEqual(Array(2).fill(`${countOf(truth)}\n`));
-    expect(first.bytes).toBeGreaterThan((14 * ROWS) / 8);
-    expect(second.bytes).toBeLessThan(first.bytes / 10);
-    await run("capture", file, path, "--append");
-    expect((await count()).stdout).toBe(`${2 * countOf(truth)}\n`);
+test.skipIf(whyNoCluster())(
+  "hosts that cannot see a dataset capture it, fetch their slices once, and classify by it",
+  async () => {
+    const cluster = await TestCluster.start({ hosts: 2 });
+    try {
+      const [file, path] = ["table.csv", "far.ptree"].map((name) => join(cluster.folder, name));
+      copyFileSync(source, file);
+      const sent = async () => {
+        const { stdout } = await cluster.run("desk", ["cat", "/proc/net/dev"]);
+        const links = stdout.split("\n").filter((line) => line.includes(":") && !line.includes("lo:"));
+        return links.reduce((sum, line) => sum + Number(line.split(":")[1].trim().split(/\s+/)[8]), 0);
+      };
+      const run = async (...args) => {
+        const before = await sent();
+        const { stdout, stderr } = await cluster.run("desk", [process.execPath, command, ...args, "-H", "pc1:1,pc2:2"]);
+        expect(stderr).toBe("");
+        return { stdout, bytes: (await sent()) - before };
+      };
+      await run("capture", file, path);
+      expect(readFileSync(path).equals(readFileSync(sound))).toBe(true);
+      const cells = table.columns.map((column) => column.cells);
+      const truth = cells[0].map((small, row) => Number(small === 3 && cells[1][row] === 45));
+      const count = () => run("count", path, "small = 3 AND signed = 45");
+      const [first, second] = [await count(), await count()];
+      expect([first.stdout, second.stdout]).toEqual(Array(2).fill(`${countOf(truth)}\n`));
+      expect(first.bytes).toBeGreaterThan((14 * ROWS) / 8);
+      expect(second.bytes).toBeLessThan(first.bytes / 10);
+      await run("capture", file, path, "--append");
+      expect((await count()).stdout).toBe(`${2 * countOf(truth)}\n`);
 
-    const cases = join(cluster.folder, "cases.csv");
-    writeFileSync(cases, readFileSync(source, "utf8").split("\n", 200).join("\n"));
-    for (const method of ["knn", "bayes"]) {
-      const args = ["classify", path, cases, "--label", "small", "--method", method, "--json", "--output"];
-      const [far, near] = ["far.csv", "near.csv"].map((name) => join(cluster.folder, name));
-      expect((await run(...args, far)).stdout).toBe((await tutti([...args, near, "-n", "1"])).stdout);
-      expect(readFileSync(far, "utf8")).toBe(readFileSync(near, "utf8"));
+      const cases = join(cluster.folder, "cases.csv");
+      writeFileSync(cases, readFileSync(source, "utf8").split("\n", 200).join("\n"));
+      for (const method of ["knn", "bayes"]) {
+        const args = ["classify", path, cases, "--label", "small", "--method", method, "--json", "--output"];
+        const [far, near] = ["far.csv", "near.csv"].map((name) => join(cluster.folder, name));
+        expect((await run(...args, far)).stdout).toBe((await tutti([...args, near, "-n", "1"])).stdout);
+        expect(readFileSync(far, "utf8")).toBe(readFileSync(near, "utf8"));
+      }
+      expect(readdirSync(cluster.folder).filter((name) => name.endsWith(".part"))).toEqual([]);
+    } finally {
+      await cluster.stop();
     }
-    expect(readdirSync(cluster.folder).filter((name) => name.endsWith(".part"))).toEqual([]);
-  } finally {
-    await cluster.stop();
-  }
-});
+  },
+);
