@@ -18,7 +18,7 @@ const PATIENCE_SECONDS = 12;
 /** Under `--rsh`, somebody may be typing a password. */
 const TYPED_LOGIN_SECONDS = 120;
 /** After one host has failed, how long the others get to fail too, so that one report names them all. */
-const GRACE_MS = 1000;
+const GRACE_MS = 4000;
 
 /** Connections to the remote hosts of a job, all opened at once. */
 export class Logins {

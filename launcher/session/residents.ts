@@ -1,5 +1,5 @@
 import { deserialize, serialize } from "node:v8";
-import { reportError } from "../../src/control/error-report.ts";
+import { isInputError, reportError } from "../../src/control/error-report.ts";
 import type { FileRequest, Report } from "../../src/control/protocol.ts";
 import type { FileService } from "./file-service.ts";
 import type { SessionOptions } from "./options.ts";
@@ -7,6 +7,8 @@ import { type Plan, Session } from "./session.ts";
 
 /** When a job throws on one rank, the others get this long to end it too. If they do, the ranks can be kept. */
 const UNWINDING_MS = 400;
+/** Bad input is meant to stop every rank, so one that is late with it is most likely only slow. */
+const UNWINDING_FROM_INPUT_MS = 3000;
 /** A timer or a server that a job has left behind keeps its rank from finalizing, but only for this long. */
 const RETIREMENT_MS = 3000;
 
@@ -60,7 +62,8 @@ export class Residents {
     session.onExit = (rank): void => {
       if (!this.#retiring) session.referee.fail(session.referee.blame.leftEarly(rank, "while it was resident"));
     };
-    session.done.catch((error) => this.#call?.settle(error));
+    // Ranks that wait for one that has thrown may be found deadlocked first.
+    session.done.catch((error) => this.#call?.settle(this.#call.failure ?? error));
   }
 
   async run(name: string, input: unknown, options: RunOptions): Promise<unknown[]> {
@@ -115,7 +118,8 @@ export class Residents {
       const failure = this.session.referee.blame.threw(rank, report.error);
       this.#hadFailure = true;
       call.failure = failure;
-      call.unwinding = setTimeout(() => this.session.end(failure), UNWINDING_MS);
+      const patience = isInputError(report.error) ? UNWINDING_FROM_INPUT_MS : UNWINDING_MS;
+      call.unwinding = setTimeout(() => this.session.end(failure), patience);
     }
     if ((report.type === "result" || report.type === "jobFailed") && --call.unanswered === 0) call.settle(call.failure);
   }

@@ -36,8 +36,11 @@ test("progress is the mean over the ranks, stage by stage", async () => {
   await expect(ranks.run("steps", undefined, { onProgress })).rejects.toThrow("the listener's own fault");
 });
 
-// A rank that the machine holds up for 0.4 s is rightly replaced.
-test("bad input and bad calls leave the ranks as they are", { retry: 4 }, async () => {
+test("bad input on one rank is reported, not the others' wait for it", async () => {
+  await expect(ranks.run("refuseOnOne")).rejects.toEqual(new InputError("no such column"));
+});
+
+test("bad input and bad calls leave the ranks as they are", async () => {
   const before = await pids();
   await expect(ranks.run("refuse")).rejects.toEqual(new InputError("no such column"));
   await expect(ranks.run("absent" as "refuse")).rejects.toThrow(/exports no function named absent/);

@@ -58,3 +58,7 @@ export async function copy(
   if (stop) spin(comm, undefined, { files, progress });
   await output.commit();
 }
+
+export function refuseOnOne(comm: Communicator) {
+  return comm.rank === 1 ? refuse() : comm.barrier();
+}

@@ -186,8 +186,7 @@ describe.skipIf(skipping("the tests of ssh logins", whyNoSshd()))("ssh", () => {
   });
 
   describe("faults", () => {
-    // Together means within a second, which a loaded machine can miss.
-    test("of several hosts are reported together", { retry: 4 }, async () => {
+    test("of several hosts are reported together", async () => {
       const { server, port } = await listen();
       await once(server.close(), "close");
       const hosts = `far\nshut1 port=${port}\nshut2 port=${port}`;

@@ -1,7 +1,7 @@
 // Jobs on hosts that have only sshd and Node, and that see none of the desk's files.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { TestCluster, whyNoCluster } from "../support/cluster.ts";
 import { command } from "../support/index.ts";
 import { jsonLines, writeProject } from "../support/projects.ts";
@@ -66,13 +66,9 @@ describe.skipIf(skipping("the tests on several hosts", whyNoCluster()))("on a cl
     const file = join(cluster.home("desk"), ".ssh/known_hosts");
     const [first] = fs.readFileSync(file, "utf8").split("\n");
     fs.writeFileSync(file, `${first}\npc3 ${makeKey(join(cluster.folder, "old_key"))}\n`);
-    // Together means within a second, which a loaded machine can miss.
-    const stderr = await vi.waitFor(async () => {
-      const result = await tutti("run", "-f", "hosts", "main.ts");
-      const both = expect.stringMatching(/pc2: its host key is not known.*pc3: its host key has changed/s);
-      expect(result).toEqual({ status: 1, stdout: "", stderr: both });
-      return result.stderr;
-    }, 60_000);
+    const { status, stdout, stderr } = await tutti("run", "-f", "hosts", "main.ts");
+    expect({ status, stdout }).toEqual({ status: 1, stdout: "" });
+    expect(stderr).toMatch(/pc2: its host key is not known.*pc3: its host key has changed/s);
     await isClear("pc1");
 
     fs.writeFileSync(join(cluster.folder, "say-yes"), "#!/bin/sh\necho yes\n", { mode: 0o755 });
