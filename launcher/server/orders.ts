@@ -60,16 +60,17 @@ export class Orders {
   ) {}
 
   /** `resultPath` gives the place for an output file of that name. */
-  prepare({ command, options: given = {} }: Submission, resultPath?: (name: string) => string): Order {
+  prepare({ command, options: asked }: Submission, resultPath?: (name: string) => string): Order {
     if (typeof command !== "string" || !Object.hasOwn(this.commands, command)) {
       throw new InputError(`"command" must be one of: ${Object.keys(this.commands).join(", ")}`);
     }
     const declared = this.commands[command].options;
-    const stray = Object.keys(given ?? 0).find((key) => !Object.hasOwn(declared, key));
+    const given = asked ?? {};
+    const stray = Object.keys(given).find((key) => !Object.hasOwn(declared, key));
     if (stray !== undefined) {
       throw new InputError(`${command} has no option ${quoted(stray)}; it has ${Object.keys(declared).join(", ")}`);
     }
-    const values = checkOptions(declared, given ?? {}) as Values;
+    const values = checkOptions(declared, given) as Values;
     const files: NamedFile[] = [];
     const options: Record<string, OptionValue> = { ...values };
     const shown: Record<string, OptionValue> = { ...values };

@@ -3,6 +3,7 @@ import type { Communicator } from "../../../src/comm/index.ts";
 import { type DecisionTable, readDecisionTable } from "../../../src/jobs/rough/decision-table.ts";
 import { type DiscretizedTable, discretize, parseBinning } from "../../../src/jobs/rough/discretize.ts";
 import { counted, describeRead, openTable, type ReadSummary } from "../../../src/table/index.ts";
+import { figure } from "../../../src/table/values/format.ts";
 import type { Options, OptionValues } from "../../options.ts";
 import { fileArgument, type JobContext } from "../job.ts";
 
@@ -60,10 +61,7 @@ export async function readInput(
   return { table, input };
 }
 
-/** With its thousands grouped. */
-export function figure(count: number): string {
-  return counted(count, "").split(" ")[0];
-}
+export { figure };
 
 export function braced(items: readonly (string | number)[]): string {
   return `{${items.join(", ")}}`;

@@ -1,11 +1,7 @@
-export { counted } from "../../../src/table/values/format.ts";
+export { counted, figure } from "../../../src/table/values/format.ts";
 export { sizeInBytes } from "../../jobs/datasets.ts";
 
 export type Shown = string | number | null;
-
-export function figure(count: number): string {
-  return count.toLocaleString("en");
-}
 
 export function percent(part: number, whole: number): string {
   const share = whole === 0 ? 0 : part / whole;
